@@ -1,0 +1,162 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// KeyPartitions is the number of partitions that keys hash to.
+// Partition p belongs to processor p mod the vertex's parallelism.
+const KeyPartitions = 271
+
+// A Graph is a DAG with its types erased.
+type Graph struct {
+	vertices []*Vertex
+	edges    []*Edge
+}
+
+// AddVertex adds v to the graph.
+func (g *Graph) AddVertex(v *Vertex) { g.vertices = append(g.vertices, v) }
+
+// AddEdge adds e to the graph.
+func (g *Graph) AddEdge(e *Edge) { g.edges = append(g.edges, e) }
+
+// Vertices returns the vertices in the order in which they were added.
+func (g *Graph) Vertices() []*Vertex { return g.vertices }
+
+// Edges returns the edges in the order in which they were added.
+func (g *Graph) Edges() []*Edge { return g.edges }
+
+// A Vertex is a step that runs as one or more parallel processors.
+type Vertex struct {
+	Name string
+	// Stage and Site name the vertex in errors: what the user calls it, and the file and line that added it.
+	Stage, Site string
+	// Parallelism is the number of processors per member; 0 means one per core.
+	Parallelism int
+	// Source is set if the processors have a Read hook, and no inputs.
+	Source bool
+	// Paced is set if the cost of a batch follows its size, so that slow processors should get small ones.
+	Paced bool
+	// Err is a mistake in the vertex's definition.
+	Err error
+	// Supply runs once per member and execution, and what it returns once per processor.
+	Supply func(member Scope) (func(Host) (Hooks, error), error)
+}
+
+// Blame attributes an error to the vertex.
+func (v *Vertex) Blame(cause error) error { return &StageError{Stage: v.Stage, Site: v.Site, Err: cause} }
+
+// A StageError is a failure or a mistake in one stage of a pipeline or one vertex of a DAG.
+type StageError struct {
+	Stage string
+	Site  string // the file and line that added the stage
+	Err   error
+}
+
+func (e *StageError) Error() string { return fmt.Sprintf("stage %q (%s): %v", e.Stage, e.Site, e.Err) }
+func (e *StageError) Unwrap() error { return e.Err }
+
+// Routing says which processors of the next vertex get an item.
+type Routing uint8
+
+// The routings are described on the methods of core.Edge.
+const (
+	Unicast Routing = iota
+	Partitioned
+	Broadcast
+	AllToOne
+	Isolated
+)
+
+func (r Routing) String() string {
+	return [...]string{"unicast", "partitioned", "broadcast", "all-to-one", "isolated"}[r]
+}
+
+// An Edge carries one output of a vertex to one input of another.
+type Edge struct {
+	From, To      *Vertex
+	Output, Input int
+	// Items is an empty slice of the type that the edge carries.
+	Items   Items
+	Routing Routing
+	// NewPartitioner is called once per producer of a Partitioned edge.
+	NewPartitioner   func() Partitioner
+	Priority         int
+	Ordered, Unfused bool
+	// Err is a mistake in the edge's definition.
+	Err error
+}
+
+// A Partitioner writes each item's key partition to partitions.
+type Partitioner func(items Items, partitions []uint16)
+
+// A Scope is the lifetime of a processor, or of a vertex on a member.
+type Scope interface {
+	// Context is cancelled when the execution ends.
+	Context() context.Context
+	Place() Place
+	Logger() *slog.Logger
+	// Defer runs fn when the scope ends, in reverse order.
+	Defer(fn func() error)
+	// Go runs fn beside the scope, which cancels and awaits it before it ends.
+	Go(fn func(context.Context) error)
+	// Once returns what create returned for the first call with this key on this member in this execution.
+	// The scope that create gets ends with the execution.
+	Once(key any, create func(Scope) (any, error)) (any, error)
+}
+
+// A Place says where a processor runs. For a member's scope, Index is 0.
+type Place struct {
+	Job, Stage         string
+	Index, Parallelism int
+}
+
+// A Host is the executor's side of one processor. Except for Wake, its methods
+// may be called only while the processor is being created or from its hooks.
+type Host interface {
+	Scope
+	// Output returns the edges that leave an output; like is an empty slice of the type that will be sent.
+	Output(ordinal int, like Items) (Output, error)
+	// Forward sends a signal on all outputs.
+	Forward(Signal)
+	// Wake asks for a call of the Woken hook. Any goroutine may call it.
+	Wake()
+	// WakeAfter calls Wake after d. It replaces an earlier request.
+	WakeAfter(d time.Duration)
+	// Clock is the time since the execution began.
+	Clock() time.Duration
+	// BatchSize is the most items that a batch should hold.
+	BatchSize() int
+}
+
+// An Output delivers batches. If the execution has failed, Send unwinds the calling processor by panic.
+type Output interface {
+	Send(items Items, stamps Stamps)
+	// Consumers is the parallelism of the vertex behind the first edge, or 0 if there is no edge.
+	Consumers() int
+}
+
+// An Input takes items lo to hi-1 of a batch, with their stamps.
+type Input struct {
+	Like    Items
+	Receive func(items Items, lo, hi int, stamps Stamps) error
+}
+
+// Hooks are a processor as the executor sees it. They are never called at the same time,
+// except that Woken may run during Read. Any of them may be nil.
+type Hooks struct {
+	Inputs map[int]Input
+	// Read fills a source's buffer. It may block, and must not use the Host. Release then sends what was read.
+	Read    func() error
+	Release func() (progress, done bool)
+	// Signal takes over the forwarding of signals. Watermarks are those of all inputs together.
+	Signal    func(input int, s Signal) error
+	InputDone func(input int) error
+	Woken     func() error
+	// Flush is called when the processor has had input and its task has no more ready.
+	Flush    func() error
+	Complete func() error
+}
