@@ -37,7 +37,7 @@ func (s *sketch) writable() *ddsketch.DDSketch {
 
 // MarshalBinary implements [encoding.BinaryMarshaler]. It compacts the bins,
 // so it must not run beside any other use of the sketch.
-func (s *sketch) MarshalBinary() ([]byte, error) {
+func (s sketch) MarshalBinary() ([]byte, error) {
 	var data []byte
 	if !s.empty() {
 		const omitMapping = true
