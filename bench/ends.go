@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/bench/internal/checksum"
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/sink"
+	"github.com/ramjet/ramjet/source"
+)
+
+// This file holds the two ends of every pipeline: the generating sources and the checksum sink.
+
+const (
+	itemsPerFill = 1000
+	allowedLag   = 100 * time.Millisecond
+)
+
+var cores = runtime.GOMAXPROCS(0)
+
+// padding keeps one processor's state off the cache lines of another's. Lines are fetched in pairs.
+type padding [128]byte
+
+// A cursor walks one source processor's share of the input: processor p of P emits events p, p+P and so on.
+type cursor struct {
+	_          padding
+	next, step int64
+	_          padding
+}
+
+func newCursor(c core.Context) (*cursor, error) {
+	return &cursor{next: int64(c.GlobalIndex), step: int64(c.TotalParallelism)}, nil
+}
+
+// advance claims the events of one fill, which are every c.step'th in [from, to), out of the given number.
+func (c *cursor) advance(items int64) (from, to int64) {
+	from = c.next
+	c.next += itemsPerFill * c.step
+	return from, min(c.next, items)
+}
+
+func readBids(p *ramjet.Pipeline, in input, processors int) ramjet.Stage[bid] {
+	return p.ReadFrom(source.Batch("bids", newCursor).
+		FillBuffer(func(_ context.Context, c *cursor, buf *source.Buffer[bid]) error {
+			from, to := c.advance(in.items)
+			for i := from; i < to; i += c.step {
+				buf.Add(newBid(in.seed, in.keys, i))
+			}
+			if to == in.items {
+				buf.Close()
+			}
+			return nil
+		}).
+		Distributed(processors))
+}
+
+// streamBids reads the input as a stream, so that windows close by watermark and not at its end.
+func streamBids(p *ramjet.Pipeline, in input) ramjet.Stage[bid] {
+	return p.ReadFrom(source.TimestampedStream("bids", newCursor).
+		FillBuffer(func(_ context.Context, c *cursor, buf *source.TimestampedBuffer[bid]) error {
+			from, to := c.advance(in.items)
+			for i := from; i < to; i += c.step {
+				b := newBid(in.seed, in.keys, i)
+				buf.Add(b, time.UnixMilli(b.Time))
+			}
+			if to == in.items {
+				buf.Close()
+			}
+			return nil
+		}).
+		Distributed(cores)).
+		WithNativeTimestamps(allowedLag)
+}
+
+// A subtotal is what one sink processor has received.
+type subtotal struct {
+	_ padding
+	checksum.Tally
+	_ padding
+}
+
+// results adds up the subtotals of one job's sink processors as they are destroyed.
+type results struct {
+	count, sum atomic.Int64
+}
+
+func (r *results) sink[T any](receive func(context.Context, *subtotal, T) error) core.Sink[T] {
+	return sink.New("checksum", func(core.Context) (*subtotal, error) { return &subtotal{}, nil }).
+		Receive(receive).
+		Destroy(func(s *subtotal) error {
+			r.count.Add(s.Results)
+			r.sum.Add(s.Sum)
+			return nil
+		}).
+		LocalParallelism(cores)
+}
+
+func (r *results) tally() checksum.Tally {
+	return checksum.Tally{Results: r.count.Load(), Sum: r.sum.Load()}
+}

@@ -1,0 +1,93 @@
+// Bench measures Ramjet beside Hazelcast Jet, Flink and a plain Go loop, on the same input and cores.
+//
+//	go run ./bench [flags] [workload ...]
+//
+// Every engine must give the loop's results. Speeds vary from run to run, so a throughput target is a
+// ratio to the faster of Jet and Flink within one run. The exit status is 1 if a result is wrong or a
+// target is missed. The peers need a JDK and Maven; -peers=false leaves them out.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/ramjet/ramjet/bench/peers"
+)
+
+func main() {
+	log.SetFlags(0)
+	opts, err := parseOptions(os.Args[1:])
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Print(usage())
+		return
+	}
+	if err != nil {
+		log.Printf("bench: %v\nRun with -h for usage.", err)
+		os.Exit(2)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	if err := run(ctx, opts); err != nil {
+		log.Fatalf("bench: failed:\n%v", err)
+	}
+}
+
+// A benchmark is one run of the command.
+type benchmark struct {
+	options
+	java    *peers.Programs // nil without peers
+	scratch string          // removed when the run ends
+}
+
+// run prints the tables. A workload that fails does not stop the others; the error names them all.
+func run(ctx context.Context, opts options) (err error) {
+	b := benchmark{options: opts}
+	if opts.peers {
+		log.Print("preparing Jet and Flink")
+		if b.java, err = peers.Build(ctx); err != nil {
+			return fmt.Errorf("%w\nTo leave Jet and Flink out, pass -peers=false", err)
+		}
+	}
+	if b.scratch, err = os.MkdirTemp("", "ramjet-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
+
+	var rows []throughput
+	var failures []error
+	for _, w := range opts.workloads {
+		row := b.measureThroughput(ctx, w)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		rows = append(rows, row)
+		failures = append(failures, prefix(w.name, row.verdict()))
+	}
+	if len(rows) > 0 {
+		fmt.Print(throughputTable(rows, opts))
+	}
+	if opts.start {
+		row := b.measureStart(ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		fmt.Print(startTable(row))
+		failures = append(failures, prefix(startWorkload, row.verdict()))
+	}
+	return errors.Join(failures...)
+}
+
+// prefix says what err, which may be nil, is about.
+func prefix(subject string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", subject, err)
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/bench/internal/cache"
+	"github.com/ramjet/ramjet/bench/internal/checksum"
+)
+
+// A workload is one throughput comparison. The Java peers know it by its name.
+type workload struct {
+	name        string
+	items, keys int64
+	// target is the least ratio of Ramjet's throughput to that of the faster peer.
+	target float64
+	// model is the plain loop that defines the right results.
+	model    func(input) (checksum.Tally, error)
+	pipeline func(*ramjet.Pipeline, input, *results)
+	// writeFiles, if set, writes the files that every engine reads from the input's directory.
+	writeFiles func(input) error
+	// flinkDivisor, if set, divides the items for Flink, which would take minutes over them all.
+	flinkDivisor int64
+}
+
+const million = 1_000_000
+
+var workloads = []workload{
+	{name: "wordcount", items: 40 * million, keys: 50_000, target: 5, model: wordCountModel, pipeline: wordCount, writeFiles: writeText},
+	{name: "stateless", items: 300 * million, keys: 10_000, target: 2, model: statelessModel, pipeline: stateless},
+	{name: "heavy-map", items: 10 * million, keys: 10_000, target: 1.1, model: heavyMapModel, pipeline: heavyMap},
+	{name: "service", items: 300 * million, keys: 10_000, target: 2, model: sharedServiceModel, pipeline: sharedService},
+	{name: "group-by", items: 40 * million, keys: million, target: 5, model: groupByModel, pipeline: groupBy},
+	{name: "hash-join", items: 100 * million, keys: 100_000, target: 3, model: hashJoinModel, pipeline: hashJoin},
+	{name: "tumbling", items: 60 * million, keys: 10_000, target: 5, model: tumblingModel, pipeline: tumbling},
+	{name: "hot-items", items: 50 * million, keys: 10_000, target: 5, model: hotItemsModel, pipeline: hotItems, flinkDivisor: 10},
+	{name: "session", items: 20 * million, keys: 10_000, target: 5, model: sessionModel, pipeline: session},
+}
+
+// input returns the workload's input at the given size, with its files in place if it has any.
+func (w workload) input(items, keys, seed int64) (in input, err error) {
+	in = input{items: max(items, 1), keys: keys, seed: seed}
+	if w.writeFiles != nil {
+		in.dir, err = cache.Dir(fmt.Sprintf("%s-%d-%d-%d", w.name, in.items, keys, seed), func(dir string) error {
+			in.dir = dir
+			return w.writeFiles(in)
+		})
+	}
+	return in, err
+}
