@@ -4,7 +4,7 @@ package flow
 
 import (
 	"math"
-	"slices"
+	"reflect"
 	"sync/atomic"
 )
 
@@ -19,15 +19,18 @@ const (
 // Its address is its identity.
 type Partition struct {
 	Name      string
-	watermark atomic.Int64
+	watermark *atomic.Int64
 }
 
 // NewPartition returns a partition that has no watermark yet.
 func NewPartition(name string) *Partition {
-	p := &Partition{Name: name}
+	p := &Partition{Name: name, watermark: new(atomic.Int64)}
 	p.watermark.Store(NoWatermark)
 	return p
 }
+
+// Alias returns a second identity for the same part of the input.
+func (p *Partition) Alias() *Partition { return &Partition{p.Name, p.watermark} }
 
 // Watermark tells the partition's source how far event time has got in it.
 func (p *Partition) Watermark() int64 { return p.watermark.Load() }
@@ -107,36 +110,11 @@ func (b *StampBuffer) Pick(s Stamps, indexes []int32) Stamps {
 	return b.Stamps
 }
 
-// A Selection names items of a batch: those at Indexes[Lo:Hi], or with no Indexes, Lo to Hi-1.
-type Selection struct {
-	Indexes []int32
-	Lo, Hi  int
-}
-
-// At selects the items at the given indexes.
-func At(indexes []int32) Selection { return Selection{Indexes: indexes, Hi: len(indexes)} }
-
-// Len returns the number of selected items.
-func (s Selection) Len() int { return s.Hi - s.Lo }
-
-// Append appends the selected elements of from.
-func Append[T any](to, from []T, sel Selection) []T {
-	if sel.Indexes == nil {
-		return append(to, from[sel.Lo:sel.Hi]...)
-	}
-	indexes := sel.Indexes[sel.Lo:sel.Hi]
-	n := len(to)
-	to = slices.Grow(to, len(indexes))[:n+len(indexes)]
-	tail := to[n:][:len(indexes)]
-	for i, at := range indexes {
-		tail[i] = from[at]
-	}
-	return to
-}
-
 // Items is a slice whose element type is hidden. Its one implementation is [*Slice].
 type Items interface {
 	Len() int
+	// Type returns the type of an item.
+	Type() reflect.Type
 	// New returns an empty slice of the same type.
 	New() Items
 	// Append copies the selected items of from.
@@ -150,6 +128,9 @@ type Slice[T any] struct{ Items []T }
 
 // Len implements [Items].
 func (s *Slice[T]) Len() int { return len(s.Items) }
+
+// Type implements [Items].
+func (s *Slice[T]) Type() reflect.Type { return reflect.TypeFor[T]() }
 
 // New implements [Items].
 func (s *Slice[T]) New() Items { return &Slice[T]{} }

@@ -11,6 +11,9 @@ import (
 // Partition p belongs to processor p mod the vertex's parallelism.
 const KeyPartitions = 271
 
+// DeadLetterOutput is the ordinal of the output for items that a vertex failed on.
+const DeadLetterOutput = -1
+
 // A Graph is a DAG with its types erased.
 type Graph struct {
 	vertices []*Vertex
@@ -47,7 +50,9 @@ type Vertex struct {
 }
 
 // Blame attributes an error to the vertex.
-func (v *Vertex) Blame(cause error) error { return &StageError{Stage: v.Stage, Site: v.Site, Err: cause} }
+func (v *Vertex) Blame(cause error) error {
+	return &StageError{Stage: v.Stage, Site: v.Site, Err: cause}
+}
 
 // A StageError is a failure or a mistake in one stage of a pipeline or one vertex of a DAG.
 type StageError struct {

@@ -1,6 +1,9 @@
 package flow
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // A Signal travels among the items of a flow and keeps its place in their order.
 type Signal struct {
@@ -39,3 +42,13 @@ const PartitionsKnown = NoWatermark + 1
 
 // IsWatermark reports whether the signal is a Watermark or an Idle.
 func (s Signal) IsWatermark() bool { return s.Kind == Watermark || s.Kind == Idle }
+
+// CheckTimes returns an error if an event time is out of range.
+func CheckTimes(times []int64) error {
+	for _, t := range times {
+		if t < -MaxTime || t > MaxTime {
+			return fmt.Errorf("an event time is %d ms from 1970, beyond the limit of ±2^61", t)
+		}
+	}
+	return nil
+}

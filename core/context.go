@@ -1,0 +1,105 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// Context tells a supplier or a processor where it runs. It is cancelled when the execution ends.
+type Context struct {
+	context.Context
+	JobName, StageName            string
+	GlobalIndex, TotalParallelism int
+	LocalIndex, LocalParallelism  int
+	MemberIndex, MemberCount      int
+	Logger                        *slog.Logger
+
+	scope flow.Scope
+}
+
+func newContext(scope flow.Scope) Context {
+	place := scope.Place()
+	return Context{
+		Context: scope.Context(),
+		JobName: place.Job, StageName: place.Stage,
+		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
+		LocalIndex: place.Index, LocalParallelism: place.Parallelism,
+		MemberCount: 1,
+		Logger:      scope.Logger(),
+		scope:       scope,
+	}
+}
+
+// Defer runs fn once, however the execution ends: for a processor's context
+// when the processor has closed, and for a member's when all processors have.
+// Deferred functions run in reverse order. An error from one fails the job.
+func (c Context) Defer(fn func() error) { c.scope.Defer(fn) }
+
+// Go runs fn on a goroutine of its own. An error or a panic fails the job.
+// fn's context is cancelled, and fn awaited, before the processor closes.
+func (c Context) Go(fn func(context.Context) error) { c.scope.Go(fn) }
+
+// Once calls create once per member and execution for each key, whichever
+// vertex asks, and gives every caller the result. What create defers runs
+// when the execution ends.
+func (c Context) Once[K comparable, V any](key K, create func(member Context) (V, error)) (V, error) {
+	value, err := c.scope.Once(key, func(scope flow.Scope) (any, error) { return create(newContext(scope)) })
+	typed, _ := value.(V)
+	return typed, err
+}
+
+// A Supplier runs once per member and execution, and what it returns once per processor.
+type Supplier[P any] func(member Context) (func(Context) (P, error), error)
+
+// PerProcessor returns a supplier for processors that share nothing.
+func PerProcessor[P any](create func(Context) (P, error)) Supplier[P] {
+	return func(Context) (func(Context) (P, error), error) { return create, nil }
+}
+
+// MetaSupplier returns a supplier whose work is planned in one place. split
+// runs once per execution and returns one share for each of the MemberCount
+// members; supply then runs on each member with that member's share.
+func MetaSupplier[S, P any](split func(job Context) ([]S, error), supply func(member Context, share S) (func(Context) (P, error), error)) Supplier[P] {
+	return func(member Context) (func(Context) (P, error), error) {
+		shares, err := split(member)
+		if err != nil {
+			return nil, err
+		}
+		if len(shares) != member.MemberCount {
+			return nil, fmt.Errorf("the meta-supplier made %d shares for %d members", len(shares), member.MemberCount)
+		}
+		return supply(member, shares[member.MemberIndex])
+	}
+}
+
+// supply erases a supplier's type. It closes each processor that is an [io.Closer].
+func supply[P any](supplier Supplier[P], adapt func(P, *Ports) (flow.Hooks, error)) func(flow.Scope) (func(flow.Host) (flow.Hooks, error), error) {
+	return func(member flow.Scope) (func(flow.Host) (flow.Hooks, error), error) {
+		create, err := supplier(newContext(member))
+		return func(host flow.Host) (flow.Hooks, error) {
+			ports := &Ports{Context: newContext(host), host: host, inputs: map[int]flow.Input{}}
+			processor, err := create(ports.Context)
+			if err != nil {
+				return flow.Hooks{}, err
+			}
+			if closer, ok := any(processor).(io.Closer); ok {
+				host.Defer(closer.Close)
+			}
+			hooks, err := adapt(processor, ports)
+			return hooks, errors.Join(err, ports.err)
+		}, err
+	}
+}
+
+// A StageError is a failure or a mistake in one stage or vertex. Its fields
+// are Stage, Site (the file and line that added the stage) and Err, the cause.
+type StageError = flow.StageError
+
+// A PanicError is the cause of a job's failure when user code panicked. Its
+// fields are Value, At (the file and line that panicked) and Stack.
+type PanicError = flow.PanicError

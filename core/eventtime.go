@@ -1,0 +1,258 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// An EventTimePolicy says how watermarks follow from event times.
+type EventTimePolicy struct {
+	// AllowedLag is how far a partition's watermark trails its greatest event time.
+	AllowedLag time.Duration
+	// IdleAfter is how long a partition that is caught up and silent holds event time back; 0 means for ever.
+	IdleAfter time.Duration
+	// AdvanceWhenIdle has event time run on at the wall clock's speed while all partitions are idle.
+	AdvanceWhenIdle bool
+}
+
+// Validate returns the policy's mistakes.
+func (p EventTimePolicy) Validate() error {
+	switch {
+	case p.AllowedLag < 0:
+		return fmt.Errorf("the allowed lag is %v; it must not be negative", p.AllowedLag)
+	case p.IdleAfter < 0:
+		return fmt.Errorf("IdleAfter is %v; it must not be negative", p.IdleAfter)
+	case p.AdvanceWhenIdle && p.IdleAfter == 0:
+		return errors.New("AdvanceWhenIdle has no effect with IdleAfter(0)")
+	}
+	return nil
+}
+
+// AddTimestampedSource adds a source whose items have event times, and the
+// vertex that gives it watermarks. It returns the latter.
+func (d *DAG) AddTimestampedSource[T any](source Source[T], policy EventTimePolicy) Vertex {
+	reader := d.AddSource(source, SourcePlan{EventTime: &policy})
+	marker := d.AddVertex(reader.def.Name+"/watermarks", GenerateWatermarks[T](policy)).LocalParallelism(reader.def.Parallelism)
+	marker.def.Err = policy.Validate()
+	d.AddEdge(reader, Output[T](0), marker, Input[T](0)).Isolated()
+	return marker
+}
+
+// GenerateWatermarks supplies processors that pass items with event times from
+// input 0 to output 0, and add watermarks. Each of the source's partitions
+// must reach one processor whole and in order, and the source's plan must have EventTime.
+func GenerateWatermarks[T any](policy EventTimePolicy) Supplier[Processor] {
+	return PerProcessor(func(Context) (Processor, error) {
+		return &watermarker[T]{
+			policy: policy, lag: (policy.AllowedLag + time.Millisecond - 1).Milliseconds(),
+			lanes:   map[*flow.Partition]*lane{},
+			highest: flow.PartitionsKnown, sent: Signal{Time: flow.NoWatermark},
+		}, nil
+	})
+}
+
+// ClockTick is how often event time is moved on where it follows the wall clock.
+const ClockTick = 20 * time.Millisecond
+
+// A watermarker keeps a watermark per partition and emits the least of them.
+type watermarker[T any] struct {
+	policy EventTimePolicy
+	lag    int64
+	ports  *Ports
+	out    *Emitter[T]
+
+	lanes   map[*flow.Partition]*lane
+	known   bool   // every source has opened its first partitions
+	slowest *lane  // the lane that set the last watermark
+	highest int64  // the greatest watermark of any lane so far
+	sent    Signal // the last watermark
+
+	// While all lanes are idle, event time runs on from idleFrom, where it stood at quietSince.
+	idleFrom   int64
+	quietSince time.Duration
+}
+
+type lane struct {
+	watermark  int64
+	explicit   bool
+	idle       bool
+	quiet      bool // found caught up since its last item, first at quietSince
+	quietSince time.Duration
+}
+
+func (w *watermarker[T]) Open(ports *Ports) error {
+	w.ports, w.out = ports, ports.Emitter(Output[T](0))
+	ports.Receive(Input[T](0), w.receive)
+	return nil
+}
+
+func (w *watermarker[T]) receive(b Batch[T]) error {
+	if b.Times == nil {
+		return errors.New("the source added items with no event time")
+	}
+	l := w.lanes[b.Partition]
+	if l == nil {
+		if !w.known { // bounded input, which has no late items
+			w.out.Emit(b.Items, b.Stamps)
+			return flow.CheckTimes(b.Times)
+		}
+		l = w.open(b.Partition)
+	}
+	w.stir(l)
+	if err := w.emit(b, l); err != nil {
+		return err
+	}
+	w.moved(b.Partition, l)
+	return nil
+}
+
+// emit passes a batch on and advances the lane item by item. It cuts the batch
+// wherever an item is behind the lane's watermark, so that the piece can say so.
+func (w *watermarker[T]) emit(b Batch[T], l *lane) error {
+	lag := w.lag
+	if l.explicit {
+		lag = 2 * flow.MaxTime
+	}
+	piece, start := b.Stamps, 0
+	piece.Behind, piece.Watermark = false, 0
+	for i := 0; ; i++ {
+		var passed int
+		passed, l.watermark = advance(b.Times[i:], l.watermark, lag)
+		if i += passed; i == len(b.Times) {
+			break
+		}
+		if err := flow.CheckTimes(b.Times[i : i+1]); err != nil {
+			return err
+		}
+		if !piece.Behind || piece.Watermark != l.watermark {
+			w.out.Emit(b.Items[start:i], piece.Range(start, i))
+			start, piece.Behind, piece.Watermark = i, true, l.watermark
+		}
+	}
+	w.out.Emit(b.Items[start:], piece.Range(start, len(b.Times)))
+	return nil
+}
+
+// advance moves a watermark over times, up to the first that is behind it or out of range.
+func advance(times []int64, watermark, lag int64) (passed int, _ int64) {
+	for i, t := range times {
+		if t < watermark || t > flow.MaxTime {
+			return i, watermark
+		}
+		watermark = max(watermark, t-lag)
+	}
+	return len(times), watermark
+}
+
+// laneStart is the watermark of a lane that has had no item.
+const laneStart = -flow.MaxTime
+
+func (w *watermarker[T]) open(partition *flow.Partition) *lane {
+	l := &lane{watermark: laneStart}
+	w.lanes[partition] = l
+	w.publish()
+	return l
+}
+
+// stir notes that a lane is not silent. Consumers learn that before they get its items.
+func (w *watermarker[T]) stir(l *lane) {
+	l.quiet = false
+	if l.idle {
+		l.idle = false
+		w.publish()
+	}
+}
+
+func (w *watermarker[T]) moved(partition *flow.Partition, l *lane) {
+	if l.watermark == laneStart {
+		return
+	}
+	if partition != nil {
+		partition.SetWatermark(l.watermark)
+	}
+	w.highest = max(w.highest, l.watermark)
+	if l == w.slowest {
+		w.publish()
+	}
+}
+
+func (w *watermarker[T]) OnSignal(_ int, s Signal) error {
+	l := w.lanes[s.Partition]
+	switch {
+	case s.IsWatermark():
+		w.known = true
+		w.publish()
+	case s.Kind == flow.PartitionOpened:
+		w.open(s.Partition)
+	case s.Kind == flow.PartitionClosed:
+		delete(w.lanes, s.Partition)
+		w.publish()
+	case s.Kind == flow.PartitionWatermark && l != nil:
+		l.explicit = true
+		if at := min(s.Time, flow.MaxTime); at > l.watermark {
+			w.stir(l)
+			l.watermark = at
+			w.moved(s.Partition, l)
+		}
+	case s.Kind == flow.PartitionCaughtUp && l != nil:
+		w.caughtUp(l, s.Clock)
+	case s.Partition == nil:
+		w.ports.Forward(s)
+	}
+	return nil
+}
+
+func (w *watermarker[T]) caughtUp(l *lane, at time.Duration) {
+	switch {
+	case !l.quiet:
+		l.quiet, l.quietSince = true, at
+	case !l.idle && w.policy.IdleAfter > 0 && at-l.quietSince >= w.policy.IdleAfter:
+		l.idle = true
+		w.quietSince = l.quietSince
+		w.publish()
+	}
+}
+
+// publish sends the least watermark of the active lanes or, with none, the greatest of all.
+func (w *watermarker[T]) publish() {
+	if !w.known {
+		return
+	}
+	w.slowest = nil
+	for _, l := range w.lanes {
+		if !l.idle && (w.slowest == nil || l.watermark < w.slowest.watermark) {
+			w.slowest = l
+		}
+	}
+	switch {
+	case w.slowest == nil && w.sent.Kind != flow.Idle:
+		w.send(flow.Idle, w.highest)
+		if w.policy.AdvanceWhenIdle && len(w.lanes) > 0 && w.highest > laneStart {
+			w.idleFrom = w.sent.Time
+			w.ports.Wake()
+		}
+	case w.slowest == nil:
+	case w.slowest.watermark == laneStart:
+		w.send(flow.Watermark, flow.PartitionsKnown)
+	default:
+		w.send(flow.Watermark, w.slowest.watermark)
+	}
+}
+
+func (w *watermarker[T]) OnWake() error {
+	if w.sent.Kind == flow.Idle {
+		w.send(flow.Idle, w.idleFrom+(w.ports.host.Clock()-w.quietSince).Milliseconds())
+		w.ports.WakeAfter(ClockTick)
+	}
+	return nil
+}
+
+func (w *watermarker[T]) send(kind flow.SignalKind, at int64) {
+	if next := (Signal{Kind: kind, Time: max(at, w.sent.Time)}); next != w.sent {
+		w.sent = next
+		w.ports.Forward(next)
+	}
+}

@@ -1,0 +1,37 @@
+package core
+
+import "errors"
+
+// A Sink is where a flow of T ends. Package sink has the built-in ones and a builder.
+type Sink[T any] interface{ SinkVertex() SinkVertex[T] }
+
+// A SinkVertex describes a sink to the planner. It is itself a [Sink].
+type SinkVertex[T any] struct {
+	Name string
+	// Supplier makes processors that receive on Input[T](0).
+	Supplier Supplier[Processor]
+	// LocalParallelism is the number of processors on each member. With 0, the planner uses
+	// as many as it can without splitting a source partition's items between them.
+	LocalParallelism int
+	// OrderFree says that the order of the items does not matter.
+	OrderFree bool
+	// Buffered says that the processors are [Flusher]s. They get goroutines of their own, so that
+	// items gather during a flush.
+	Buffered bool
+	// Err is a mistake in the sink's definition. It is reported before anything runs.
+	Err error
+}
+
+// SinkVertex implements [Sink].
+func (v SinkVertex[T]) SinkVertex() SinkVertex[T] { return v }
+
+// AddSink adds a vertex for a sink, under the sink's name.
+func (d *DAG) AddSink[T any](sink Sink[T]) Vertex {
+	def := sink.SinkVertex()
+	v := d.AddVertex(def.Name, def.Supplier).Paced()
+	if def.LocalParallelism != 0 {
+		v.LocalParallelism(def.LocalParallelism)
+	}
+	v.def.Err = errors.Join(def.Err, v.def.Err)
+	return v
+}
