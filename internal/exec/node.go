@@ -1,0 +1,265 @@
+package exec
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// A node is one processor in its task. It implements [flow.Host].
+type node struct {
+	scope
+	task    *task
+	hooks   flow.Hooks
+	inlets  []*inlet
+	outputs map[int]*output
+	outlets []outlet // of all outputs
+
+	watermark int64
+	idle      bool
+	unflushed bool
+	completed bool
+	closed    atomic.Bool
+	woken     atomic.Bool
+	alarm     *time.Timer
+}
+
+// An outlet is a producer's end of an edge.
+type outlet interface {
+	send(items flow.Items, stamps flow.Stamps)
+	signal(flow.Signal)
+	close()
+}
+
+// An output implements [flow.Output].
+type output struct {
+	edges   []*edge
+	outlets []outlet
+}
+
+func (o *output) Send(items flow.Items, stamps flow.Stamps) {
+	for _, out := range o.outlets {
+		out.send(items, stamps)
+	}
+}
+
+func (o *output) Consumers() int {
+	if len(o.edges) == 0 {
+		return 0
+	}
+	return o.edges[0].to.parallelism
+}
+
+func (n *node) addOutlet(e *edge, out outlet) {
+	if n.outputs[e.Output] == nil {
+		n.outputs[e.Output] = &output{}
+	}
+	o := n.outputs[e.Output]
+	o.edges, o.outlets = append(o.edges, e), append(o.outlets, out)
+	n.outlets = append(n.outlets, out)
+}
+
+func (n *node) addInlet(e *edge) *inlet {
+	in := &inlet{node: n, edge: e, watermark: flow.NoWatermark}
+	in.pace.start(n.vertex.Paced, n.BatchSize())
+	n.inlets = append(n.inlets, in)
+	return in
+}
+
+func (n *node) Output(ordinal int, like flow.Items) (flow.Output, error) {
+	o := n.outputs[ordinal]
+	if o == nil {
+		return &output{}, nil
+	}
+	delete(n.outputs, ordinal)
+	for _, e := range o.edges {
+		if err := sameType("output", ordinal, like, e.Items); err != nil {
+			return o, err
+		}
+	}
+	return o, nil
+}
+
+func sameType(port string, ordinal int, processor, edge flow.Items) error {
+	if processor.Type() != edge.Type() {
+		return fmt.Errorf("%s %d is of type %v, but its edge carries %v", port, ordinal, processor.Type(), edge.Type())
+	}
+	return nil
+}
+
+func (n *node) Forward(s flow.Signal) {
+	for _, out := range n.outlets {
+		out.signal(s)
+	}
+}
+
+func (n *node) Wake() {
+	n.woken.Store(true)
+	n.task.woken.Store(true)
+	n.task.ring()
+}
+
+func (n *node) WakeAfter(d time.Duration) {
+	if n.alarm == nil {
+		n.alarm = time.AfterFunc(d, n.Wake)
+	} else {
+		n.alarm.Reset(d)
+	}
+}
+
+func (n *node) Clock() time.Duration { return n.x.clock() }
+func (n *node) BatchSize() int       { return n.x.layout.config.BatchSize }
+
+// open creates the processor and checks that it fits its edges.
+func (n *node) open(create func(flow.Host) (flow.Hooks, error)) (err error) {
+	if n.hooks, err = create(n); err != nil {
+		return err
+	}
+	for ordinal := range n.outputs {
+		return fmt.Errorf("output %d has an edge, but the processor made no emitter for it", ordinal)
+	}
+	for _, in := range n.inlets {
+		input, bound := n.hooks.Inputs[in.edge.Input]
+		if !bound {
+			return fmt.Errorf("input %d has an edge, but the processor does not receive from it", in.edge.Input)
+		}
+		if err := sameType("input", in.edge.Input, input.Like, in.edge.Items); err != nil {
+			return err
+		}
+		in.receive = input.Receive
+	}
+	return nil
+}
+
+// call runs a hook, and unwinds the task if the hook fails or the execution has stopped.
+func (n *node) call(hook func() error) {
+	if n.x.ctx.Err() != nil || !n.x.guard(n.vertex.Vertex, hook) {
+		panic(abort{})
+	}
+}
+
+func (n *node) signal(input int, s flow.Signal) {
+	if n.hooks.Signal == nil {
+		n.Forward(s)
+		return
+	}
+	n.call(func() error { return n.hooks.Signal(input, s) })
+}
+
+// coalesce passes on the least watermark of the inlets that are neither idle
+// nor done. If only idle ones are left, it passes on the greatest of all.
+func (n *node) coalesce(input int) {
+	least, greatest, idle := int64(math.MaxInt64), int64(flow.NoWatermark), true
+	for _, in := range n.inlets {
+		greatest = max(greatest, in.watermark)
+		if !in.idle && !in.done {
+			least, idle = min(least, in.watermark), false
+		}
+	}
+	s := flow.Signal{Kind: flow.Watermark, Time: max(least, n.watermark)}
+	if idle {
+		s = flow.Signal{Kind: flow.Idle, Time: max(greatest, n.watermark)}
+	}
+	if s.Time != n.watermark || idle != n.idle {
+		n.watermark, n.idle = s.Time, idle
+		n.signal(input, s)
+	}
+}
+
+// inletDone completes the processor once it has no input left.
+func (n *node) inletDone(input int) {
+	open := func(in *inlet) bool { return !in.done }
+	if n.hooks.InputDone != nil && !slices.ContainsFunc(n.inlets, func(in *inlet) bool { return open(in) && in.edge.Input == input }) {
+		n.call(func() error { return n.hooks.InputDone(input) })
+	}
+	if slices.ContainsFunc(n.inlets, open) {
+		n.coalesce(input)
+	} else {
+		n.complete()
+	}
+}
+
+func (n *node) complete() {
+	if n.hooks.Complete != nil {
+		n.call(n.hooks.Complete)
+	}
+	n.flush()
+	n.completed = true
+	n.close()
+	if n.x.ctx.Err() != nil {
+		panic(abort{})
+	}
+	for _, out := range n.outlets {
+		out.close()
+	}
+}
+
+func (n *node) flush() {
+	if n.unflushed && n.hooks.Flush != nil {
+		n.unflushed = false
+		n.call(n.hooks.Flush)
+	}
+}
+
+func (n *node) close() {
+	if !n.completed {
+		n.x.unfinished.Store(true)
+	}
+	if n.alarm != nil {
+		n.alarm.Stop()
+	}
+	n.end()
+	n.hooks = flow.Hooks{} // lets go of the processor's state
+	for _, in := range n.inlets {
+		in.receive = nil
+	}
+	n.closed.Store(true)
+}
+
+// An inlet is a consumer's end of an edge, from one producer. If the edge is fused it is also the producer's outlet.
+type inlet struct {
+	node    *node
+	edge    *edge
+	receive func(items flow.Items, lo, hi int, stamps flow.Stamps) error
+	pace    pace
+
+	watermark  int64
+	idle, done bool
+}
+
+func (in *inlet) send(items flow.Items, stamps flow.Stamps) {
+	n, t := in.node, in.node.task
+	for lo, end := 0, items.Len(); lo < end; {
+		hi := min(end, lo+in.pace.size())
+		n.unflushed = true
+		timed := in.pace.wantsTiming(hi - lo)
+		var start time.Duration
+		if timed {
+			start = t.workClock()
+		}
+		n.call(func() error { return in.receive(items, lo, hi, stamps.Range(lo, hi)) })
+		if timed {
+			in.pace.record(hi-lo, t.workClock()-start)
+			t.yieldIfDue()
+		}
+		lo = hi
+	}
+}
+
+func (in *inlet) signal(s flow.Signal) {
+	if s.IsWatermark() {
+		in.watermark, in.idle = s.Time, s.Kind == flow.Idle
+		in.node.coalesce(in.edge.Input)
+	} else if s.Kind != flow.TurnEnd || in.edge.turns != ignoresTurns {
+		in.node.signal(in.edge.Input, s)
+	}
+}
+
+func (in *inlet) close() {
+	in.done = true
+	in.node.inletDone(in.edge.Input)
+}

@@ -1,0 +1,236 @@
+package exec
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// queueCredit is how many messages a producer may have waiting for one consumer.
+const queueCredit = 8
+
+// A message is a batch or a partition's signal, or neither, and then the control signals that follow it.
+type message struct {
+	next   *message
+	items  flow.Items
+	stamps flow.StampBuffer
+	news   flow.Signal
+
+	turnEnds  int
+	watermark flow.Signal
+	last      bool
+}
+
+func (m *message) loaded() bool { return m.items.Len() > 0 || m.news.Kind != 0 }
+
+// A queue carries messages from one producer to one consumer.
+//
+// What is sent is visible at once, and joins the last message if the consumer
+// has not taken that yet. So batches fill up under load, and no timer or flush
+// is needed when there is none. Control signals ride on the last message and
+// need no credit. Items may thereby pass a watermark, which only delays it.
+type queue struct {
+	to   *inlet
+	room chan struct{}
+	size atomic.Int32
+
+	mu         sync.Mutex
+	head, tail *message
+	free       *message
+
+	spent *message // the consumer's, until it takes the next
+}
+
+func newQueue(to *inlet) *queue { return &queue{to: to, room: make(chan struct{}, 1)} }
+
+func (q *queue) hasRoom() bool { return q.size.Load() < queueCredit || q.to.edge.buffered }
+
+// extend adds all of the items to the last message, if they belong there.
+func (q *queue) extend(items flow.Items, stamps flow.Stamps, sel flow.Selection) bool {
+	if q.size.Load() == 0 {
+		return false
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	m := q.tail
+	if m == nil || m.turnEnds > 0 || m.items.Len() == 0 || m.items.Len()+sel.Len() > q.batchSize() || !m.stamps.Accepts(stamps) {
+		return false
+	}
+	m.items.Append(items, sel)
+	m.stamps.Append(stamps, sel)
+	return true
+}
+
+func (q *queue) batchSize() int {
+	if q.to.edge.buffered {
+		return q.to.pace.most
+	}
+	return q.to.pace.size()
+}
+
+// push sends the first of the items in a new message, and returns the rest.
+func (q *queue) push(from *task, items flow.Items, stamps flow.Stamps, sel flow.Selection) (rest flow.Selection) {
+	m := q.reserve(from)
+	rest = sel
+	sel.Hi = min(sel.Hi, sel.Lo+q.batchSize())
+	rest.Lo = sel.Hi
+	m.items.Append(items, sel)
+	m.stamps.Restart(stamps)
+	m.stamps.Append(stamps, sel)
+	q.post(m)
+	return rest
+}
+
+func (q *queue) pushNews(from *task, s flow.Signal) {
+	m := q.reserve(from)
+	m.news = s
+	q.post(m)
+}
+
+// reserve waits for credit and returns an empty message.
+func (q *queue) reserve(from *task) *message {
+	for !q.hasRoom() {
+		from.await(q.room)
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.blank()
+}
+
+func (q *queue) blank() *message {
+	m := q.free
+	if m == nil {
+		return &message{items: q.to.edge.Items.New()}
+	}
+	q.free, m.next = m.next, nil
+	return m
+}
+
+func (q *queue) post(m *message) {
+	q.mu.Lock()
+	q.link(m)
+	q.mu.Unlock()
+	q.to.node.task.ring()
+}
+
+func (q *queue) link(m *message) {
+	if q.tail == nil {
+		q.head = m
+	} else {
+		q.tail.next = m
+	}
+	q.tail = m
+	q.size.Add(1)
+}
+
+// control sets a control signal on the last message.
+func (q *queue) control(set func(*message)) {
+	q.mu.Lock()
+	wasEmpty := q.tail == nil
+	if wasEmpty {
+		q.link(q.blank())
+	}
+	set(q.tail)
+	q.mu.Unlock()
+	if wasEmpty {
+		q.to.node.task.ring()
+	}
+}
+
+// take returns the first message, if there is one and it is wanted. It is valid until the next call.
+func (q *queue) take(wanted func(*message) bool) *message {
+	if q.size.Load() == 0 {
+		return nil
+	}
+	q.mu.Lock()
+	m := q.head
+	if wanted != nil && !wanted(m) {
+		q.mu.Unlock()
+		return nil
+	}
+	if q.head = m.next; q.head == nil {
+		q.tail = nil
+	}
+	left := q.size.Add(-1)
+	if q.spent != nil && left < queueCredit {
+		q.spent.next, q.free = q.free, q.spent
+	}
+	q.spent = m
+	q.mu.Unlock()
+	if left == queueCredit/2 { // not sooner, so that a blocked producer wakes to several batches' work
+		ring(q.room)
+	}
+	return m
+}
+
+func (q *queue) deliverNext() bool {
+	m := q.take(nil)
+	if m != nil {
+		q.deliver(m)
+	}
+	return m != nil
+}
+
+// deliver hands a message to the consumer, and empties it.
+func (q *queue) deliver(m *message) {
+	in := q.to
+	if in.edge.turns == dealsTurns && m.loaded() {
+		m.turnEnds = 1
+	}
+	if m.news.Kind != 0 {
+		in.signal(m.news)
+	}
+	in.send(m.items, m.stamps.Stamps)
+	if in.edge.turns != readsTurns {
+		for range m.turnEnds {
+			in.signal(flow.Signal{Kind: flow.TurnEnd})
+		}
+	}
+	if m.watermark.Kind != 0 {
+		in.signal(m.watermark)
+	}
+	if m.last {
+		in.close()
+	}
+	m.items.Reset()
+	*m = message{items: m.items, stamps: m.stamps}
+}
+
+// A turnReader reads the processors that one dealer dealt to, in the dealer's turn, and so restores its order.
+type turnReader struct {
+	queues []*queue
+	ended  []int // for each queue, the turns that it has ended and the reader has not passed
+	turn   int
+}
+
+func (r *turnReader) add(q *queue) { r.queues, r.ended = append(r.queues, q), append(r.ended, 0) }
+
+func (r *turnReader) deliverNext() bool {
+	for closed := 0; r.ended[r.turn] > 0 || r.queues[r.turn].to.done; r.turn = (r.turn + 1) % len(r.queues) {
+		if r.ended[r.turn] > 0 {
+			r.ended[r.turn]--
+			closed = 0
+		} else if closed++; closed > len(r.queues) {
+			return false
+		}
+	}
+	if r.deliver(r.turn, nil) {
+		return true
+	}
+	// A watermark need not wait for its turn: it takes effect only when all the queues have brought it.
+	delivered := false
+	for i := range r.queues {
+		delivered = r.deliver(i, func(m *message) bool { return !m.loaded() }) || delivered
+	}
+	return delivered
+}
+
+func (r *turnReader) deliver(i int, wanted func(*message) bool) bool {
+	m := r.queues[i].take(wanted)
+	if m != nil {
+		r.ended[i] += m.turnEnds
+		r.queues[i].deliver(m)
+	}
+	return m != nil
+}

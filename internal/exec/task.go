@@ -1,0 +1,154 @@
+package exec
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+const (
+	// yieldEvery is far below the 10 ms after which Go would preempt a task.
+	yieldEvery = 200 * time.Microsecond
+	// flushEvery bounds how long a task that is never out of input goes without a flush.
+	flushEvery = 100 * time.Millisecond
+)
+
+// A task runs one copy of a chain of fused processors.
+type task struct {
+	x          *execution
+	nodes      []*node // the head first
+	feeds      []*feed
+	sideInputs []*inlet // the unfused inlets of nodes other than the head
+
+	bell  chan struct{} // rung when a queue has a message or a node is woken
+	woken atomic.Bool
+
+	now, waited        time.Duration // the clock's last reading, and how much of it was not spent working
+	yielded, flushedAt time.Duration
+}
+
+// A feed is a source of messages that is read once its gate's inlets are done.
+type feed struct {
+	reader interface{ deliverNext() bool }
+	edge   *edge
+	gate   []*inlet
+}
+
+func allDone(inlets []*inlet) bool {
+	return !slices.ContainsFunc(inlets, func(in *inlet) bool { return !in.done })
+}
+
+func (t *task) run(creators map[*vertex]func(flow.Host) (flow.Hooks, error), opened *sync.WaitGroup) {
+	defer t.close()
+	head := t.nodes[0]
+	t.x.guard(head.vertex.Vertex, func() error {
+		t.open(creators, opened)
+		opened.Wait()
+		if head.vertex.Source || len(head.inlets) == 0 {
+			t.readFeeds(func() bool { return allDone(t.sideInputs) })
+			if head.vertex.Source {
+				t.readSource(head)
+			}
+			head.complete()
+		}
+		t.readFeeds(func() bool { return head.completed })
+		return nil
+	})
+}
+
+func (t *task) open(creators map[*vertex]func(flow.Host) (flow.Hooks, error), opened *sync.WaitGroup) {
+	defer opened.Done()
+	for _, n := range t.nodes {
+		// Not n.call: that another processor has failed to open is no reason to skip this one.
+		if !t.x.guard(n.vertex.Vertex, func() error { return n.open(creators[n.vertex]) }) {
+			panic(abort{})
+		}
+	}
+}
+
+func (t *task) close() {
+	for _, n := range slices.Backward(t.nodes) {
+		defer n.close()
+	}
+}
+
+func (t *task) readFeeds(finished func() bool) {
+	for !finished() {
+		busy := t.serveWakes()
+		for _, f := range t.feeds {
+			if allDone(f.gate) && f.reader.deliverNext() {
+				busy = true
+			}
+		}
+		if !busy || t.now-t.flushedAt > flushEvery {
+			t.flush()
+		}
+		if !busy {
+			t.await(t.bell)
+		}
+	}
+}
+
+func (t *task) serveWakes() bool {
+	if !t.woken.Load() {
+		return false
+	}
+	t.woken.Store(false)
+	for _, n := range t.nodes {
+		if n.woken.Swap(false) && n.hooks.Woken != nil {
+			n.call(n.hooks.Woken)
+		}
+	}
+	return true
+}
+
+func (t *task) flush() {
+	t.flushedAt = t.now
+	for _, n := range t.nodes {
+		n.flush()
+	}
+}
+
+func (t *task) ring() { ring(t.bell) }
+
+func ring(bell chan struct{}) {
+	select {
+	case bell <- struct{}{}:
+	default:
+	}
+}
+
+// await blocks until the bell rings. It unwinds the task if the execution stops first.
+func (t *task) await(bell <-chan struct{}) {
+	t.pause(func() {
+		select {
+		case <-bell:
+		case <-t.x.ctx.Done():
+			panic(abort{})
+		}
+	})
+}
+
+// workClock is a clock that stands still while the task waits.
+func (t *task) workClock() time.Duration {
+	t.now = t.x.clock()
+	return t.now - t.waited
+}
+
+func (t *task) yieldIfDue() {
+	if t.now-t.yielded > yieldEvery {
+		t.pause(runtime.Gosched)
+	}
+}
+
+func (t *task) pause(wait func()) {
+	start := t.x.clock()
+	wait()
+	t.now = t.x.clock()
+	t.waited += t.now - start
+	t.yielded = t.now
+}
