@@ -1,0 +1,152 @@
+package keyed
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+// An index maps 64-bit tags to slots by linear probing. A large one is split
+// into segments that grow one at a time, so that no insertion takes long.
+type index struct {
+	segments []segment // none, one or manySegments
+}
+
+type segment struct {
+	entries []entry // a power of two of them
+	used    int
+}
+
+// An entry takes 12 bytes. Its zero value is empty.
+type entry struct {
+	tagLow, tagHigh uint32
+	slotPlusOne     int32
+}
+
+const (
+	firstEntries = 8
+	splitEntries = 1 << 16
+	manySegments = 256
+)
+
+// seed keeps input from being chosen to collide. Nothing that leaves the process depends on it.
+var seed = rand.Uint64()
+
+func spread(tag uint64) uint64 {
+	hi, lo := bits.Mul64(tag^seed, 0x9e3779b97f4a7c15)
+	return hi ^ lo
+}
+
+func newEntry(tag uint64, slot int32) entry { return entry{uint32(tag), uint32(tag >> 32), slot + 1} }
+func (e *entry) tag() uint64                { return uint64(e.tagLow) | uint64(e.tagHigh)<<32 }
+func (e *entry) empty() bool                { return e.slotPlusOne == 0 }
+
+func (x *index) segmentOf(hash uint64) *segment {
+	return &x.segments[int(hash>>56)&(len(x.segments)-1)]
+}
+
+// home returns where the search for a hash starts.
+func (s *segment) home(hash uint64) int { return int(hash>>24) & (len(s.entries) - 1) }
+func (s *segment) after(at int) int     { return (at + 1) & (len(s.entries) - 1) }
+
+// guess looks for each tag at its home only, and lists those that are not there. It has no branch
+// that depends on the data, so the processor overlaps the cache misses of many tags.
+func (x *index) guess(tags []uint64, slots, missed []int32) []int32 {
+	slots, missed = slots[:len(tags)], missed[:len(tags)]
+	segments, n := x.segments, 0
+	for i, tag := range tags {
+		hash := spread(tag)
+		s := &segments[int(hash>>56)&(len(segments)-1)]
+		e := &s.entries[s.home(hash)]
+		slot := e.slotPlusOne - 1
+		if e.tag() != tag {
+			slot = -1
+		}
+		slots[i] = slot
+		missed[n] = int32(i)
+		n += int(uint32(slot) >> 31)
+	}
+	return missed[:n]
+}
+
+// put adds an entry for a key that the index does not hold.
+func (x *index) put(tag uint64, slot int32) {
+	hash := spread(tag)
+	s := x.segmentOf(hash)
+	if s.used >= x.limit(s) {
+		x.grow(s)
+		s = x.segmentOf(hash)
+	}
+	s.put(hash, newEntry(tag, slot))
+}
+
+// limit keeps a small index sparse, for speed, and a large one denser, for memory.
+func (x *index) limit(s *segment) int {
+	if len(x.segments) == 1 {
+		return len(s.entries) / 4
+	}
+	return len(s.entries) / 2
+}
+
+func (s *segment) put(hash uint64, e entry) {
+	at := s.home(hash)
+	for !s.entries[at].empty() {
+		at = s.after(at)
+	}
+	s.entries[at] = e
+	s.used++
+}
+
+func (x *index) grow(s *segment) {
+	old := s.entries
+	if len(x.segments) == 1 && len(old) == splitEntries {
+		x.segments = make([]segment, manySegments)
+		for i := range x.segments {
+			x.segments[i].entries = make([]entry, 2*splitEntries/manySegments)
+		}
+	} else {
+		*s = segment{entries: make([]entry, 2*len(old))}
+	}
+	for i := range old {
+		if e := &old[i]; !e.empty() {
+			x.put(e.tag(), e.slotPlusOne-1)
+		}
+	}
+}
+
+// remove takes out a slot's entry, and closes the gap so that no search stops early.
+func (x *index) remove(tag uint64, slot int32) {
+	hash := spread(tag)
+	s := x.segmentOf(hash)
+	gap := s.home(hash)
+	for s.entries[gap].slotPlusOne != slot+1 {
+		gap = s.after(gap)
+	}
+	mask := len(s.entries) - 1
+	for at := s.after(gap); !s.entries[at].empty(); at = s.after(at) {
+		if home := s.home(spread(s.entries[at].tag())); (at-home)&mask >= (at-gap)&mask {
+			s.entries[gap], gap = s.entries[at], at
+		}
+	}
+	s.entries[gap] = entry{}
+	s.used--
+}
+
+// clear empties the index. It keeps its memory unless little of it was in use.
+func (x *index) clear() {
+	used, size := 0, 0
+	for i := range x.segments {
+		s := &x.segments[i]
+		used, size = used+s.used, size+len(s.entries)
+		clear(s.entries)
+		s.used = 0
+	}
+	if used < size/32 {
+		x.segments = nil
+	}
+}
+
+func (x *index) prepare() {
+	if x.segments == nil {
+		x.segments = []segment{{entries: make([]entry, firstEntries)}}
+	}
+}

@@ -1,0 +1,143 @@
+package operator
+
+import (
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// Map emits fn of each item.
+func Map[T, R any](fn func(T) R) Supplier {
+	return transforming(func(_ *core.Ports, out *core.Emitter[R]) (func(core.Batch[T]) error, error) {
+		var results []R
+		return func(b core.Batch[T]) error {
+			results = flow.Map(results, b.Items, fn)
+			out.Emit(results, b.Stamps)
+			return nil
+		}, nil
+	})
+}
+
+// Peek shows each item to fn, if that is not nil, and passes it on.
+func Peek[T any](fn func(T)) Supplier {
+	return transforming(func(_ *core.Ports, out *core.Emitter[T]) (func(core.Batch[T]) error, error) {
+		return func(b core.Batch[T]) error {
+			for i := 0; fn != nil && i < len(b.Items); i++ {
+				fn(b.Items[i])
+			}
+			out.Emit(b.Items, b.Stamps)
+			return nil
+		}, nil
+	})
+}
+
+// Filter emits the items that keep accepts.
+func Filter[T any](keep func(T) bool) Supplier {
+	return transforming(func(_ *core.Ports, out *core.Emitter[T]) (func(core.Batch[T]) error, error) {
+		var kept []int32
+		var picker picker[T]
+		return func(b core.Batch[T]) error {
+			kept = indexesWhere(kept, b.Items, keep)
+			picker.emit(out, b, flow.At(kept))
+			return nil
+		}, nil
+	})
+}
+
+// indexesWhere does not branch on keep's answer, which the processor could not predict.
+func indexesWhere[T any](reuse []int32, items []T, keep func(T) bool) []int32 {
+	indexes, n := flow.Resize(reuse, len(items)), 0
+	for i := range items {
+		indexes[n] = int32(i)
+		step := 0
+		if keep(items[i]) {
+			step = 1
+		}
+		n += step
+	}
+	return indexes[:n]
+}
+
+// A picker takes parts of batches, and copies only if it must.
+type picker[T any] struct {
+	items  []T
+	stamps flow.StampBuffer
+}
+
+// pick returns the selected items, whose indexes must rise. They are valid until the next call.
+func (p *picker[T]) pick(items []T, sel flow.Selection) []T {
+	if sel.Indexes == nil || sel.Len() == len(items) {
+		return items[:sel.Hi][sel.Lo:]
+	}
+	p.items = flow.Append(p.items[:0], items, sel)
+	return p.items
+}
+
+func (p *picker[T]) emit(out *core.Emitter[T], b core.Batch[T], sel flow.Selection) {
+	p.stamps.Restart(b.Stamps)
+	p.stamps.Append(b.Stamps, sel)
+	out.Emit(p.pick(b.Items, sel), p.stamps.Stamps)
+}
+
+// FlatMap emits what fn passes to emit.
+func FlatMap[T, R any](fn func(item T, emit func(R))) Supplier {
+	return transforming(func(ports *core.Ports, out *core.Emitter[R]) (func(core.Batch[T]) error, error) {
+		e := &expander[R]{out: out, limit: ports.BatchSize()}
+		emit := func(result R) { e.add(result) }
+		return func(b core.Batch[T]) error {
+			e.begin(b.Stamps)
+			for i := range b.Items {
+				fn(b.Items[i], emit)
+				e.nextItem()
+			}
+			e.flush()
+			return nil
+		}, nil
+	})
+}
+
+// An expander collects any number of results for each item of a batch, and gives them their item's stamps.
+type expander[R any] struct {
+	out     *core.Emitter[R]
+	limit   int
+	results []R
+
+	from    core.Stamps
+	stamped bool
+	item    int32   // the item whose results are being collected
+	origins []int32 // the item of each result
+	stamps  flow.StampBuffer
+}
+
+func (e *expander[R]) begin(from core.Stamps) {
+	e.from, e.stamped, e.item = from, from.Times != nil || from.Positions != nil, 0
+}
+
+func (e *expander[R]) add(result R) {
+	if e.results = append(e.results, result); len(e.results) >= e.limit {
+		e.flush()
+	}
+}
+
+func (e *expander[R]) nextItem() {
+	if e.stamped {
+		e.attribute()
+		e.item++
+	}
+}
+
+func (e *expander[R]) attribute() {
+	for len(e.origins) < len(e.results) {
+		e.origins = append(e.origins, e.item)
+	}
+}
+
+func (e *expander[R]) flush() {
+	stamps := e.from
+	if e.stamped {
+		e.attribute()
+		stamps = e.stamps.Pick(e.from, e.origins)
+	}
+	results := e.results
+	e.results, e.origins = results[:0], e.origins[:0]
+	e.out.Emit(results, stamps)
+}

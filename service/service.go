@@ -1,0 +1,74 @@
+// Package service makes the objects that a stage calls out to: clients, models, lookup tables.
+// A service may block; it delays only its own stage and those fused with it.
+package service
+
+import (
+	"errors"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// A Factory makes a service for each execution of a job. Copies of a factory are the same factory.
+type Factory[S any] struct{ def *definition[S] }
+
+type definition[S any] struct {
+	create  func(core.Context) (S, error)
+	destroy func(S) error
+	shared  bool
+}
+
+// Shared makes one service per member, for all the stages that use the factory.
+// The service must be safe for concurrent use.
+func Shared[S any](create func(core.Context) (S, error)) Factory[S] {
+	return Factory[S]{&definition[S]{create: create, shared: true}}
+}
+
+// NonShared makes one service per processor, which never calls it concurrently.
+func NonShared[S any](create func(core.Context) (S, error)) Factory[S] {
+	return Factory[S]{&definition[S]{create: create}}
+}
+
+// Destroy returns a factory that calls destroy once for each service that it
+// has created, after its last use and however the execution ends.
+func (f Factory[S]) Destroy(destroy func(S) error) Factory[S] {
+	if f.def == nil {
+		return f
+	}
+	def := *f.def
+	def.destroy = destroy
+	return Factory[S]{&def}
+}
+
+// Open returns the service for a processor of the Core API. The engine destroys it.
+func (f Factory[S]) Open(processor core.Context) (S, error) {
+	if f.def.shared {
+		return processor.Once(f.def, f.def.open)
+	}
+	return f.def.open(processor)
+}
+
+func (d *definition[S]) open(ctx core.Context) (S, error) {
+	service, err := d.create(ctx)
+	if err == nil && d.destroy != nil {
+		ctx.Defer(func() error { return d.destroy(service) })
+	}
+	return service, err
+}
+
+// Calls returns how a stage with the given options calls the factory's services, or what is wrong with that.
+func (f Factory[S]) Calls(opts ...CallOption) (Calls, error) {
+	calls := Calls{Concurrency: 1}
+	for _, opt := range opts {
+		if opt.apply != nil {
+			opt.apply(&calls)
+		}
+	}
+	err := calls.validate()
+	switch {
+	case f.def == nil || f.def.create == nil:
+		err = errors.Join(err, errors.New("the service factory has no create function"))
+	case !f.def.shared && calls.Concurrency > 1:
+		err = errors.Join(err, errors.New("a NonShared service cannot be called with Concurrency; use service.Shared, or LocalParallelism"))
+	}
+	return calls, err
+}
