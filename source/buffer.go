@@ -1,0 +1,78 @@
+package source
+
+import (
+	"errors"
+	"time"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// A Buffer takes the items of one call of a fill function. It has no size
+// limit, is valid only during that call, and is not safe for concurrent use.
+type Buffer[T any] struct {
+	items    []T
+	closed   bool
+	closedAt int // the number of items when it was closed
+}
+
+// Add adds an item. Adding after Close fails the job.
+func (b *Buffer[T]) Add(item T) { b.items = append(b.items, item) }
+
+// Len returns the number of items added in this call of the fill function.
+func (b *Buffer[T]) Len() int { return len(b.items) }
+
+// Close says that the input has ended. The items added so far are delivered,
+// and the fill function is not called again.
+func (b *Buffer[T]) Close() {
+	if !b.closed {
+		b.closed, b.closedAt = true, len(b.items)
+	}
+}
+
+func (b *Buffer[T]) reset() { *b = Buffer[T]{items: recycle(b.items)} }
+
+// handOver lends the items to out, and reports whether the buffer was closed.
+func (b *Buffer[T]) handOver(out *core.Outbox[T], partition string, times []int64) (closed bool, err error) {
+	if b.closed && len(b.items) > b.closedAt {
+		return false, errors.New("the fill function added an item after it closed the buffer")
+	}
+	out.AddBatch(partition, core.Batch[T]{Items: b.items, Stamps: core.Stamps{Times: times}})
+	return b.closed, nil
+}
+
+// A TimestampedBuffer is a [Buffer] whose items have event times.
+type TimestampedBuffer[T any] struct {
+	plain Buffer[T]
+	times []int64
+}
+
+// Add adds an item with its event time, which is kept to the millisecond. Adding after Close fails the job.
+func (b *TimestampedBuffer[T]) Add(item T, at time.Time) {
+	b.plain.items = append(b.plain.items, item)
+	b.times = append(b.times, at.UnixMilli())
+}
+
+// Len returns the number of items added in this call of the fill function.
+func (b *TimestampedBuffer[T]) Len() int { return b.plain.Len() }
+
+// Close says that the input has ended or, in a [Partitioned] source, the
+// partition. The items added so far are delivered.
+func (b *TimestampedBuffer[T]) Close() { b.plain.Close() }
+
+func (b *TimestampedBuffer[T]) reset() {
+	b.plain.reset()
+	b.times = recycle(b.times)
+}
+
+func (b *TimestampedBuffer[T]) handOver(out *core.Outbox[T], partition string) (closed bool, err error) {
+	return b.plain.handOver(out, partition, b.times)
+}
+
+// recycle empties a slice for reuse, unless it is too large to be worth keeping.
+func recycle[T any](s []T) []T {
+	const mostKept = 1 << 16
+	if cap(s) > mostKept {
+		return nil
+	}
+	return s[:0]
+}

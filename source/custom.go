@@ -1,0 +1,149 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// Batch starts the definition of a bounded source. create runs once for each
+// processor and execution, and returns the state that the source's other
+// functions get. They are never called at the same time with the same state.
+func Batch[C any](name string, create func(core.Context) (C, error)) Builder[C] {
+	return Builder[C]{definition[C]{name: name, create: create, bounded: true}}
+}
+
+// Stream is [Batch] for an unbounded source.
+func Stream[C any](name string, create func(core.Context) (C, error)) Builder[C] {
+	return Builder[C]{definition[C]{name: name, create: create}}
+}
+
+// TimestampedStream is [Batch] for an unbounded source whose items have event times of their own.
+func TimestampedStream[C any](name string, create func(core.Context) (C, error)) TimestampedBuilder[C] {
+	return TimestampedBuilder[C]{definition[C]{name: name, create: create, timestamped: true}}
+}
+
+// A Builder is a source with state C that still needs its fill function.
+type Builder[C any] struct{ def definition[C] }
+
+// FillBuffer sets the function that reads the input. It is called again and
+// again until it closes the buffer. Its items move on when it returns, so it
+// should add what is ready, best a few hundred items, and not wait for more.
+// With nothing ready it may block until its context is done, or add nothing:
+// the engine then pauses for a time that doubles from 25 µs to 5 ms.
+func (b Builder[C]) FillBuffer[T any](fill func(context.Context, C, *Buffer[T]) error) Custom[C, T] {
+	return Custom[C, T]{b.def.require("fill", fill != nil), func(state C) fillFunc[T] {
+		var buf Buffer[T]
+		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) {
+			buf.reset()
+			if err := fill(ctx, state, &buf); err != nil {
+				return false, err
+			}
+			return buf.handOver(out, "", nil)
+		}
+	}}
+}
+
+// A TimestampedBuilder is a source with state C and event times that still needs its fill function.
+type TimestampedBuilder[C any] struct{ def definition[C] }
+
+// FillBuffer is [Builder.FillBuffer] for items with event times. All items of a
+// processor share one watermark; for more, see [TimestampedBuilder.Partitions].
+func (b TimestampedBuilder[C]) FillBuffer[T any](fill func(context.Context, C, *TimestampedBuffer[T]) error) Custom[C, T] {
+	return Custom[C, T]{b.def.require("fill", fill != nil), func(state C) fillFunc[T] {
+		var buf TimestampedBuffer[T]
+		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) {
+			buf.reset()
+			if err := fill(ctx, state, &buf); err != nil {
+				return false, err
+			}
+			return buf.handOver(out, "")
+		}
+	}}
+}
+
+// A Custom is a source of T that is made of functions on a state C.
+type Custom[C, T any] struct {
+	def  definition[C]
+	bind func(C) fillFunc[T]
+}
+
+// Destroy sets the function that releases a processor's state. It runs exactly
+// once if create succeeded, however the execution ends. An error fails the job.
+func (c Custom[C, T]) Destroy(destroy func(C) error) Custom[C, T] {
+	c.def = c.def.withDestroy(destroy)
+	return c
+}
+
+// Distributed runs localParallelism processors on each member, in place of one
+// in all. They must divide the input among themselves: create is called once
+// with each GlobalIndex from 0 to TotalParallelism-1.
+func (c Custom[C, T]) Distributed(localParallelism int) Custom[C, T] {
+	c.def = c.def.distribute(localParallelism)
+	return c
+}
+
+// SourceVertex implements [core.Source].
+func (c Custom[C, T]) SourceVertex() core.SourceVertex[T] {
+	return c.def.vertex(func(core.Context) binder[C, T] {
+		return func(_ core.Context, state C) fillFunc[T] { return c.bind(state) }
+	})
+}
+
+// A definition is what all custom sources with state C have in common.
+type definition[C any] struct {
+	name                 string
+	create               func(core.Context) (C, error)
+	destroy              func(C) error
+	bounded, timestamped bool
+	localParallelism     int // 0 unless distributed
+	err                  error
+}
+
+// A binder makes a processor out of its state.
+type binder[C, T any] func(core.Context, C) fillFunc[T]
+
+func (d definition[C]) require(function string, given bool) definition[C] {
+	if !given {
+		d.err = errors.Join(d.err, nilFunction(function))
+	}
+	return d
+}
+
+func (d definition[C]) withDestroy(destroy func(C) error) definition[C] {
+	d.destroy = destroy
+	return d.require("destroy", destroy != nil)
+}
+
+func (d definition[C]) distribute(localParallelism int) definition[C] {
+	d.localParallelism = localParallelism
+	if localParallelism < 1 {
+		d.err = errors.Join(d.err, fmt.Errorf("Distributed(%d): the local parallelism must be at least 1", localParallelism))
+	}
+	return d
+}
+
+// vertex describes the source. prepare runs once per member and execution.
+func (d definition[C]) vertex[T any](prepare func(member core.Context) binder[C, T]) core.SourceVertex[T] {
+	supplier := func(member core.Context) (func(core.Context) (core.SourceProcessor[T], error), error) {
+		bind := prepare(member)
+		return func(ctx core.Context) (core.SourceProcessor[T], error) {
+			state, err := d.create(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if d.destroy != nil {
+				ctx.Defer(func() error { return d.destroy(state) })
+			}
+			return bind(ctx, state), nil
+		}, nil
+	}
+	return core.SourceVertex[T]{
+		Name: d.name, Supplier: forAnyPlan(supplier),
+		Bounded: d.bounded, Timestamped: d.timestamped,
+		LocalParallelism: d.localParallelism, Distributed: d.localParallelism > 0,
+		Err: d.require("create", d.create != nil).err,
+	}
+}

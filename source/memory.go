@@ -1,0 +1,90 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// itemsPerFill bounds what the sources in this file hand over at a time.
+const itemsPerFill = 1024
+
+// Items returns a bounded source of the given items, in order.
+// It does not copy the slice, which must not change while a job reads it.
+func Items[T any](items ...T) core.Source[T] {
+	v := single("items", func(core.Context) fillFunc[T] {
+		rest := items
+		return func(_ context.Context, out *core.Outbox[T]) (bool, error) {
+			n := min(len(rest), itemsPerFill)
+			out.AddBatch("", core.Batch[T]{Items: rest[:n]})
+			rest = rest[n:]
+			return len(rest) == 0, nil
+		}
+	})
+	v.Bounded = true
+	return v
+}
+
+// Seq returns a bounded source of a sequence's items, in order. Each execution
+// runs the sequence anew, on a goroutine of its own and at most a few thousand
+// items ahead of the job. What it has yielded moves on even while it blocks.
+// When the job ends early, its next yield returns false.
+func Seq[T any](seq iter.Seq[T]) core.Source[T] {
+	v := single("seq", func(processor core.Context) fillFunc[T] {
+		var r *relay[T]
+		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) {
+			if r == nil { // not before, so that a job that cannot start consumes nothing
+				r = startRelay(processor, seq, itemsPerFill)
+			}
+			items, ended, err := r.take(ctx)
+			out.AddBatch("", core.Batch[T]{Items: items})
+			return ended, err
+		}
+	})
+	v.Bounded = true
+	if seq == nil {
+		v.Err = errors.New("the sequence is nil")
+	}
+	return v
+}
+
+// Channel returns an unbounded source of what is sent on ch. It ends when ch is closed.
+func Channel[T any](ch <-chan T) core.Source[T] {
+	v := single("channel", func(core.Context) fillFunc[T] {
+		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) { return drain(ctx, ch, out) }
+	})
+	if ch == nil {
+		v.Err = errors.New("the channel is nil")
+	}
+	return v
+}
+
+// drain waits for one item, and then takes only those that are ready.
+func drain[T any](ctx context.Context, ch <-chan T, out *core.Outbox[T]) (closed bool, err error) {
+	var item T
+	var open bool
+	select {
+	case item, open = <-ch:
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	for n := 1; open; n++ {
+		if out.Add(item); n == itemsPerFill {
+			return false, nil
+		}
+		select {
+		case item, open = <-ch:
+		default:
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// single describes a source with one processor in all, which start makes.
+func single[T any](name string, start func(core.Context) fillFunc[T]) core.SourceVertex[T] {
+	create := func(ctx core.Context) (core.SourceProcessor[T], error) { return start(ctx), nil }
+	return core.SourceVertex[T]{Name: name, Supplier: forAnyPlan(core.PerProcessor(create))}
+}
