@@ -45,14 +45,11 @@ const (
 	readsTurns
 )
 
-// NewLayout checks a graph and decides how to run it. The error lists every mistake.
-func NewLayout(graph *flow.Graph, config Config) (*Layout, error) {
+// NewLayout checks a graph and decides how to run it. It returns a layout or all the mistakes.
+func NewLayout(graph *flow.Graph, config Config) (*Layout, []error) {
 	l := &Layout{config: config.WithDefaults()}
-	if err := l.link(graph); err != nil {
-		return nil, err
-	}
-	if err := l.sort(); err != nil {
-		return nil, err
+	if mistakes := append(l.link(graph), l.sort()...); len(mistakes) > 0 {
+		return nil, mistakes
 	}
 	l.markBuffered()
 	for _, v := range l.vertices {
@@ -61,8 +58,7 @@ func NewLayout(graph *flow.Graph, config Config) (*Layout, error) {
 	return l, nil
 }
 
-func (l *Layout) link(graph *flow.Graph) error {
-	var mistakes []error
+func (l *Layout) link(graph *flow.Graph) (mistakes []error) {
 	byDefinition, names := map[*flow.Vertex]*vertex{}, map[string]bool{}
 	for _, def := range graph.Vertices() {
 		v := &vertex{Vertex: def, parallelism: def.Parallelism}
@@ -92,20 +88,20 @@ func (l *Layout) link(graph *flow.Graph) error {
 		e.from.out, e.to.in = append(e.from.out, e), append(e.to.in, e)
 		l.edges = append(l.edges, e)
 	}
-	return errors.Join(mistakes...)
+	return mistakes
 }
 
-func (l *Layout) sort() error {
+func (l *Layout) sort() (mistakes []error) {
 	sorted, cycle := flow.Sort(l.vertices, func(v *vertex, visit func(*vertex)) {
 		for _, e := range v.in {
 			visit(e.from)
 		}
 	})
-	if len(cycle) > 0 {
-		return cycle[0].Blame(flow.ErrCycle)
+	for _, v := range cycle {
+		mistakes = append(mistakes, v.Blame(flow.ErrCycle))
 	}
 	l.vertices = sorted
-	return nil
+	return mistakes
 }
 
 // markBuffered finds the edges whose waiting could deadlock. An edge that waits

@@ -26,6 +26,11 @@ func (g *Graph) AddVertex(v *Vertex) { g.vertices = append(g.vertices, v) }
 // AddEdge adds e to the graph.
 func (g *Graph) AddEdge(e *Edge) { g.edges = append(g.edges, e) }
 
+// Include adds other's vertices and edges.
+func (g *Graph) Include(other *Graph) {
+	g.vertices, g.edges = append(g.vertices, other.vertices...), append(g.edges, other.edges...)
+}
+
 // Vertices returns the vertices in the order in which they were added.
 func (g *Graph) Vertices() []*Vertex { return g.vertices }
 

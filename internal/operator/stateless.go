@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"context"
+
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
 )
@@ -140,4 +142,14 @@ func (e *expander[R]) flush() {
 	results := e.results
 	e.results, e.origins = results[:0], e.origins[:0]
 	e.out.Emit(results, stamps)
+}
+
+// Drain hands each batch's items to take, which must not keep the slice.
+func Drain[T any](take func(context.Context, []T)) Supplier {
+	return transforming(func(ports *core.Ports, _ *core.Emitter[T]) (func(core.Batch[T]) error, error) {
+		return func(b core.Batch[T]) error {
+			take(ports.Context, b.Items)
+			return nil
+		}, nil
+	})
 }

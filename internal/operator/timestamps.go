@@ -9,8 +9,8 @@ import (
 )
 
 // AssignTimes gives each item the event time fn returns; with a nil fn it keeps
-// the source's. If maxAhead is positive, items further in the future are rejected.
-func AssignTimes[T any](fn func(T) time.Time, maxAhead time.Duration) Supplier {
+// the source's. If maxAhead is not nil, items further in the future are rejected.
+func AssignTimes[T any](fn func(T) time.Time, maxAhead *time.Duration) Supplier {
 	return transforming(func(ports *core.Ports, out *core.Emitter[T]) (func(core.Batch[T]) error, error) {
 		rejecter := ports.Rejecter()
 		var times []int64
@@ -23,15 +23,15 @@ func AssignTimes[T any](fn func(T) time.Time, maxAhead time.Duration) Supplier {
 				b.Times = times
 			}
 			start := 0
-			if maxAhead > 0 {
-				limit := time.Now().Add(maxAhead).UnixMilli()
+			if maxAhead != nil {
+				limit := time.Now().Add(*maxAhead).UnixMilli()
 				for i, t := range b.Times {
 					if t <= limit {
 						continue
 					}
 					out.Emit(b.Items[start:i], b.Range(start, i))
 					start = i + 1
-					cause := fmt.Errorf("the event time %s is more than %v ahead of the clock (MaxAhead)", instant(t).Format(time.RFC3339Nano), maxAhead)
+					cause := fmt.Errorf("the event time %s is more than %v ahead of the clock (MaxAhead)", instant(t).Format(time.RFC3339Nano), *maxAhead)
 					if err := rejecter.Reject(b, i, cause); err != nil {
 						return err
 					}

@@ -1,0 +1,152 @@
+package operator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/span"
+)
+
+// An Aggregation describes a grouping by key and window, of one input or of several together.
+// Without keys, K is struct{}. Without a window, all of the input is one window.
+//
+// Feed i has its items on input i and its partial results on input PartialsPort(i).
+// Its late items leave by output LatePort(i).
+type Aggregation[K comparable, R, O any] struct {
+	Window span.Window
+	Feeds  []Feed[K, R]
+	// Shape makes an output item.
+	Shape func(w Bounds, key K, result R) O
+	// EvenIfEmpty asks for a result for the zero key when there were no items.
+	EvenIfEmpty bool
+}
+
+// PartialsPort returns the input for a feed's partial results.
+func PartialsPort(feed int) int { return 100 + feed }
+
+// LatePort returns the output for an input's late items.
+func LatePort(input int) int { return 1 + input }
+
+// Bounds say which window a result is of.
+type Bounds struct {
+	Start, End time.Time
+	Early      bool
+}
+
+// Supplier returns the aggregation's processors.
+func (a Aggregation[K, R, O]) Supplier() Supplier {
+	return supplying(func() core.Processor {
+		if a.Window.IsSession() {
+			return &sessionWindows[K, R, O]{Aggregation: a}
+		}
+		return &frameWindows[K, R, O]{Aggregation: a}
+	})
+}
+
+// A Feed is one input of an aggregation, with its item type hidden. The feeds of
+// one aggregation have operations whose columns are interchangeable.
+type Feed[K comparable, R any] struct {
+	traits    column.Traits
+	newColumn func() column.Column[R]
+	open      func(ports *core.Ports, input int, receive func(fedBatch[K]) error)
+}
+
+// A fedBatch is a batch whose items an operator handles by index.
+type fedBatch[K comparable] interface {
+	asideBatch
+	len() int
+	stamps() core.Stamps
+	keys() []K
+	// add folds the selected items into slots.
+	add(to column.Accumulators, slots []int32, sel flow.Selection) error
+}
+
+// NewFeed returns the feed that folds items with op. key is nil if K is struct{}.
+func NewFeed[T any, K comparable, R any](key func(T) K, op column.Op[T, R]) Feed[K, R] {
+	return Feed[K, R]{op.Traits(), op.NewColumn, func(ports *core.Ports, input int, receive func(fedBatch[K]) error) {
+		f := &feeding[T, K]{key: key, adder: op.NewAdder(), aside: ports.Emitter(core.Output[T](LatePort(input)))}
+		ports.Receive(core.Input[T](input), func(b core.Batch[T]) error {
+			f.batch = b
+			return receive(f)
+		})
+	}}
+}
+
+type feeding[T any, K comparable] struct {
+	key    func(T) K
+	adder  column.Adder[T]
+	aside  *core.Emitter[T]
+	batch  core.Batch[T]
+	keyed  []K
+	picker picker[T]
+}
+
+func (f *feeding[T, K]) len() int             { return len(f.batch.Items) }
+func (f *feeding[T, K]) stamps() core.Stamps  { return f.batch.Stamps }
+func (f *feeding[T, K]) setAsideIsRead() bool { return f.aside.Consumers() > 0 }
+
+func (f *feeding[T, K]) keys() []K {
+	if f.key == nil {
+		return make([]K, f.len())
+	}
+	f.keyed = flow.Map(f.keyed, f.batch.Items, f.key)
+	return f.keyed
+}
+
+func (f *feeding[T, K]) add(to column.Accumulators, slots []int32, sel flow.Selection) error {
+	return f.adder(to, slots, f.picker.pick(f.batch.Items, sel))
+}
+
+func (f *feeding[T, K]) setAside(sel flow.Selection) { f.picker.emit(f.aside, f.batch, sel) }
+
+// A resultWriter turns accumulators into output items.
+type resultWriter[K comparable, R, O any] struct {
+	out     *core.Emitter[O]
+	shape   func(Bounds, K, R) O
+	partial bool // some accumulators may have no result
+	timed   bool
+	limit   int
+
+	results []R
+	items   []O
+	times   []int64
+}
+
+func (a Aggregation[K, R, O]) newWriter(ports *core.Ports) *resultWriter[K, R, O] {
+	return &resultWriter[K, R, O]{
+		out: ports.Emitter(core.Output[O](0)), shape: a.Shape, limit: ports.BatchSize(),
+		partial: a.Feeds[0].traits.Partial || a.EvenIfEmpty, timed: !a.Window.IsZero(),
+	}
+}
+
+// write emits the results in slots. describe gives the key and window of each, and the window's end.
+func (w *resultWriter[K, R, O]) write(accs column.Column[R], slots []int32, describe func(slot int32) (K, *Bounds, int64)) error {
+	for chunk := range slices.Chunk(slots, w.limit) {
+		w.results, w.items, w.times = flow.Resize(w.results, len(chunk)), w.items[:0], w.times[:0]
+		if err := accs.Results(chunk, w.results); err != nil {
+			return err
+		}
+		for i, slot := range chunk {
+			if w.partial && !accs.HasResult(slot) {
+				continue
+			}
+			key, bounds, end := describe(slot)
+			w.items, w.times = append(w.items, w.shape(*bounds, key, w.results[i])), append(w.times, end-1)
+		}
+		var stamps core.Stamps
+		if w.timed {
+			stamps.Times = w.times
+		}
+		w.out.Emit(w.items, stamps)
+	}
+	return nil
+}
+
+// writeWindow is write for slots of one window, whose keys are in a table.
+func (w *resultWriter[K, R, O]) writeWindow(start, end int64, early bool, keys []K, accs column.Column[R], slots []int32) error {
+	bounds := &Bounds{instant(start), instant(end), early}
+	return w.write(accs, slots, func(slot int32) (K, *Bounds, int64) { return keys[slot], bounds, end })
+}

@@ -1,0 +1,171 @@
+package operator
+
+import (
+	"errors"
+	"iter"
+	"math"
+
+	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/keyed"
+	"github.com/ramjet/ramjet/internal/span"
+)
+
+// endOfTime is the watermark at the end of input, and the end of the one frame of an aggregation with no window.
+const endOfTime = math.MaxInt64
+
+// A frame holds an accumulator for each key that has items in one step of time.
+type frame[K comparable, R any] struct {
+	end   int64
+	keys  keyed.Table[K]
+	accs  column.Column[R]
+	items int
+	tally []int64 // items per slot, if the owner counts them
+}
+
+// A frameSet holds the frames that are still taking items.
+type frameSet[K comparable, R any] struct {
+	window    span.Window
+	newColumn func() column.Column[R]
+	finder    *keyed.Finder[K]
+	tallies   bool
+
+	open  map[int64]*frame[K, R]
+	due   keyed.Agenda[*frame[K, R]]
+	spare []*frame[K, R]
+	keys  int // in all open frames
+
+	splitter splitter
+	picker   picker[K]
+	counter  counter
+}
+
+func newFrameSet[K comparable, R any](window span.Window, newColumn func() column.Column[R]) (*frameSet[K, R], error) {
+	finder, err := keyed.NewFinder[K]()
+	return &frameSet[K, R]{window: window, newColumn: newColumn, finder: finder, open: map[int64]*frame[K, R]{}}, err
+}
+
+// fold adds a batch to its frames. Items whose frame has ended by the watermark go to late.
+func (s *frameSet[K, R]) fold(b fedBatch[K], watermark int64, late func(flow.Selection)) error {
+	keys, stamps := b.keys(), b.stamps()
+	if s.window.IsZero() {
+		return s.foldFrame(endOfTime, b, keys, flow.Selection{Hi: len(keys)})
+	}
+	if stamps.Times == nil {
+		return errNoTimes
+	}
+	watermark = stamps.LateBefore(watermark)
+	for end, sel := range s.splitter.byFrame(s.window, stamps.Times) {
+		if end <= watermark {
+			late(sel)
+		} else if err := s.foldFrame(end, b, s.picker.pick(keys, sel), sel); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var errNoTimes = errors.New("the items have no event times")
+
+func (s *frameSet[K, R]) foldFrame(end int64, b fedBatch[K], keys []K, sel flow.Selection) error {
+	f, slots := s.insert(end, keys)
+	f.items += len(slots)
+	if s.tallies {
+		f.tally = flow.Extend(f.tally, f.keys.Slots())
+		for _, slot := range slots {
+			f.tally[slot]++
+		}
+	}
+	return b.add(f.accs, slots, sel)
+}
+
+// combine adds accumulators, one for each key, to a frame.
+func (s *frameSet[K, R]) combine(end int64, keys []K, accs column.Accumulators) error {
+	f, slots := s.insert(end, keys)
+	return f.accs.Combine(slots, accs, s.counter.span(0, len(keys)))
+}
+
+func (s *frameSet[K, R]) insert(end int64, keys []K) (*frame[K, R], []int32) {
+	f := s.open[end]
+	if f == nil {
+		if last := len(s.spare) - 1; last >= 0 {
+			f, s.spare = s.spare[last], s.spare[:last]
+		} else {
+			f = &frame[K, R]{accs: s.newColumn()}
+		}
+		f.end, s.open[end] = end, f
+		s.due.Add(end, f)
+	}
+	slots := s.finder.Insert(&f.keys, keys)
+	s.keys += len(s.finder.Added())
+	f.accs.Grow(f.keys.Slots())
+	return f, slots
+}
+
+// close removes the earliest frame if it has ended by the watermark. The caller gives it back to recycle.
+func (s *frameSet[K, R]) close(watermark int64) *frame[K, R] {
+	due, ok := s.due.Take(watermark)
+	if !ok {
+		return nil
+	}
+	delete(s.open, due.Time)
+	s.keys -= due.Value.keys.Len()
+	return due.Value
+}
+
+func (s *frameSet[K, R]) recycle(f *frame[K, R]) {
+	const mostSpare = 4
+	if len(s.spare) < mostSpare {
+		f.keys.Clear()
+		f.accs.Clear()
+		f.items, f.tally = 0, f.tally[:0]
+		s.spare = append(s.spare, f)
+	}
+}
+
+// A splitter sorts the items of a batch by frame.
+type splitter struct {
+	ends   []int64
+	frames *keyspace[int64]
+	groups grouping
+}
+
+// byFrame yields each frame's end, with its items in their order.
+func (s *splitter) byFrame(window span.Window, times []int64) iter.Seq2[int64, flow.Selection] {
+	return func(yield func(int64, flow.Selection) bool) {
+		if end := window.FrameEnd(times[0]); allWithin(times, end-window.Step(), window.Step()) {
+			yield(end, flow.Selection{Hi: len(times)})
+			return
+		}
+		for group, end := range s.group(window, times) {
+			if !yield(end, flow.At(s.groups.order[s.groups.starts[group]:s.groups.starts[group+1]])) {
+				return
+			}
+		}
+	}
+}
+
+// group sorts the items into s.groups, and returns the end of each group's frame.
+func (s *splitter) group(window span.Window, times []int64) []int64 {
+	if s.frames == nil {
+		s.frames, _ = newKeyspace[int64]()
+	}
+	s.ends = flow.Resize(s.ends, len(times))
+	for i, t := range times {
+		s.ends[i] = window.FrameEnd(t)
+	}
+	table := &s.frames.table
+	table.Clear()
+	slots := s.frames.Insert(table, s.ends)
+	s.groups.sort(slots, table.Len())
+	return table.Keys()
+}
+
+func allWithin(times []int64, start, length int64) bool {
+	for _, t := range times {
+		if uint64(t-start) >= uint64(length) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,71 @@
+package ramjet
+
+import (
+	"github.com/ramjet/ramjet/aggregate"
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/operator"
+	"github.com/ramjet/ramjet/internal/plan"
+)
+
+// A KeyedStage is a stage whose items are grouped by key. All items of a key go to one processor.
+type KeyedStage[K comparable, T any] struct {
+	pipeline *Pipeline
+	flow     plan.Flow[T]
+	key      func(T) K
+	unkeyed  bool // K is struct{}, and key is nil
+	lateTo   core.Sink[T]
+}
+
+// GroupBy groups the items by key. key may be called more than once for an item.
+//
+// Keys are equal as Go has it, except that times are equal if they are the same
+// instant, and NaN equals NaN. A key may not hold a pointer, channel or interface,
+// except within a type that is an [encoding.BinaryMarshaler], such as netip.Addr.
+func (s Stage[T]) GroupBy[K comparable](key func(T) K) KeyedStage[K, T] {
+	return KeyedStage[K, T]{pipeline: s.pipeline, flow: s.flow, key: key}
+}
+
+// asOneGroup gives all items the same key.
+func (s Stage[T]) asOneGroup() KeyedStage[struct{}, T] {
+	return KeyedStage[struct{}, T]{pipeline: s.pipeline, flow: s.flow, unkeyed: true}
+}
+
+// Distinct returns the first item of each key. It remembers every key.
+func (s KeyedStage[K, T]) Distinct() Stage[T] {
+	return s.stateful[T](s.newStage("distinct", true), operator.Distinct(s.key))
+}
+
+// MapStateful returns fn of each item and its key's state, which starts as S's zero value and is kept for ever.
+// The pointer is valid only during the call.
+func (s KeyedStage[K, T]) MapStateful[S, R any](fn func(state *S, key K, item T) R) Stage[R] {
+	return s.stateful[R](s.newStage("map-stateful", fn != nil), operator.MapStateful(s.key, fn))
+}
+
+// RollingAggregate returns, for each item, its key's result so far.
+func (s KeyedStage[K, T]) RollingAggregate[R any](op aggregate.Op[T, R]) Stage[grid.Entry[K, R]] {
+	stage := s.newStage("rolling-aggregate", true)
+	s.pipeline.graph.Mistake(stage, column.Op[T, R](op).Err())
+	return s.stateful[grid.Entry[K, R]](stage, operator.Rolling(s.key, column.Op[T, R](op)))
+}
+
+func (s KeyedStage[K, T]) newStage(name string, hasFunctions bool) *plan.Stage {
+	return s.pipeline.newStage(name, hasFunctions && s.hasKey())
+}
+
+func (s KeyedStage[K, T]) hasKey() bool { return s.key != nil || s.unkeyed }
+
+func (s KeyedStage[K, T]) layout() plan.Layout {
+	if s.unkeyed {
+		return plan.Single
+	}
+	return plan.ByKey
+}
+
+// stateful adds a node that gets each key's items in order.
+func (s KeyedStage[K, T]) stateful[R any](stage *plan.Stage, supplier operator.Supplier) Stage[R] {
+	return s.pipeline.add[R](&plan.Node{
+		Stage: stage, Layout: s.layout(), Inputs: []plan.Input{s.flow.ByKey(0, s.key).InOrder(true)}, Build: running(supplier),
+	})
+}

@@ -1,0 +1,65 @@
+package ramjet
+
+import (
+	"github.com/ramjet/ramjet/aggregate"
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/operator"
+	"github.com/ramjet/ramjet/internal/span"
+	"github.com/ramjet/ramjet/window"
+)
+
+// A WindowedStage is a stage whose items are grouped by window.
+type WindowedStage[T any] struct {
+	all KeyedWindowedStage[struct{}, T]
+}
+
+// A KeyedWindowedStage is a stage whose items are grouped by key and window.
+type KeyedWindowedStage[K comparable, T any] struct {
+	keyed  KeyedStage[K, T]
+	window span.Window
+}
+
+// Window groups the items by event time. They must have timestamps.
+func (s Stage[T]) Window(def window.Definition) WindowedStage[T] {
+	return WindowedStage[T]{s.asOneGroup().Window(def)}
+}
+
+// Window groups each key's items by event time. They must have timestamps.
+func (s KeyedStage[K, T]) Window(def window.Definition) KeyedWindowedStage[K, T] {
+	return KeyedWindowedStage[K, T]{s, span.Window(def)}
+}
+
+// LateTo takes the items that come too late for the stage that is added next. They are otherwise dropped, and counted in the log.
+func (s KeyedStage[K, T]) LateTo(to core.Sink[T]) KeyedStage[K, T] {
+	s.lateTo = to
+	return s
+}
+
+// LateTo takes the items that come too late for their window. They are otherwise dropped, and counted in the log.
+func (s KeyedWindowedStage[K, T]) LateTo(to core.Sink[T]) KeyedWindowedStage[K, T] {
+	s.keyed = s.keyed.LateTo(to)
+	return s
+}
+
+// LateTo takes the items that come too late for their window. They are otherwise dropped, and counted in the log.
+func (s WindowedStage[T]) LateTo(to core.Sink[T]) WindowedStage[T] {
+	s.all = s.all.LateTo(to)
+	return s
+}
+
+// Aggregate returns a result for each window that has items, in the order of the windows' ends.
+func (s WindowedStage[T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[window.Result[R]] {
+	return s.all.keyed.startAggregation("window", &s.all.window, func(w operator.Bounds, _ struct{}, result R) window.Result[R] {
+		return window.Result[R]{Start: w.Start, End: w.End, Value: result, Early: w.Early}
+	}).feed(s.all.keyed, column.Op[T, R](op)).stage()
+}
+
+// Aggregate returns a result for each key and window that has items. A key's results come in the order of their ends.
+func (s KeyedWindowedStage[K, T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[window.Keyed[K, R]] {
+	return s.keyed.startAggregation("window", &s.window, keyedResult[K, R]).feed(s.keyed, column.Op[T, R](op)).stage()
+}
+
+func keyedResult[K comparable, R any](w operator.Bounds, key K, result R) window.Keyed[K, R] {
+	return window.Keyed[K, R]{Start: w.Start, End: w.End, Key: key, Value: result, Early: w.Early}
+}
