@@ -1,0 +1,151 @@
+package text
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/transform"
+)
+
+// blockBytes is about how much text the lines of one allocation hold, and so what a kept line pins.
+const blockBytes = 4 << 10
+
+// Lines is what one read gave. Each read reuses the slices, but never the strings' memory.
+type Lines struct {
+	Text    []string
+	Offsets []int64 // where in the input each of Text starts
+	Invalid []InvalidLine
+
+	spans   []span
+	decoded []byte
+}
+
+// An InvalidLine has bytes that are not valid in the charset.
+type InvalidLine struct {
+	Raw    string
+	Offset int64
+	Err    error // names the input, the line's number and the remedy
+}
+
+func (l *Lines) reset() {
+	clear(l.Text)
+	clear(l.Invalid)
+	l.Text, l.Offsets, l.Invalid = l.Text[:0], l.Offsets[:0], l.Invalid[:0]
+}
+
+func (l *Lines) add(text string, offset int64) {
+	l.Text, l.Offsets = append(l.Text, text), append(l.Offsets, offset)
+}
+
+// A Reader reads lines. LF, CRLF and CR end a line, and so does the end of the
+// input. A byte-order mark is dropped, and overrides the charset.
+type Reader struct {
+	splitter
+	name        string
+	linesRead   int64
+	linesBefore func() (int64, error) // nil at the start of the input
+
+	decoder transform.Transformer
+	block   strings.Builder // holds the latest decoded lines
+}
+
+// NewReader returns a reader of all the lines of r. Its errors call r by name.
+func NewReader(name string, r io.Reader, charset *Charset) *Reader {
+	return &Reader{splitter: newSplitter(r, charset), name: name}
+}
+
+// Read replaces the content of lines. It reads until it has at least one line,
+// valid or not, and never waits for more. At the end it returns [io.EOF]. Lines
+// may come with any error; only io.EOF completes a line that has no terminator.
+func (r *Reader) Read(lines *Lines) (err error) {
+	lines.reset()
+	for lines.spans = lines.spans[:0]; len(lines.spans) == 0 && err == nil; {
+		lines.spans, err = r.next(lines.spans)
+	}
+	if errors.Is(err, ErrLineTooLong) {
+		return r.errorAt(0, err)
+	}
+	if len(lines.spans) > 0 && !r.shareUTF8(lines) {
+		r.decodeEach(lines)
+	}
+	r.linesRead += int64(len(lines.spans))
+	return err
+}
+
+// shareUTF8 is the fast way for lines that are all valid UTF-8, and reports whether they are.
+func (r *Reader) shareUTF8(lines *Lines) bool {
+	spans := lines.spans
+	end := spans[len(spans)-1].hi
+	if !r.charset.isUTF8() || !utf8.Valid(r.buf[spans[0].lo:end]) {
+		return false
+	}
+	block, lo := "", spans[0].lo // block is a copy of r.buf from lo on
+	for _, line := range spans {
+		if line.hi > lo+len(block) {
+			lo = line.lo
+			block = string(r.buf[lo:max(line.hi, min(lo+blockBytes, end))])
+		}
+		lines.add(block[line.lo-lo:line.hi-lo], r.offset(line.lo))
+	}
+	return true
+}
+
+func (r *Reader) decodeEach(lines *Lines) {
+	for i, line := range lines.spans {
+		raw, offset := r.buf[line.lo:line.hi], r.offset(line.lo)
+		if text, valid := r.decode(raw, &lines.decoded); valid {
+			lines.add(r.share(text), offset)
+			continue
+		}
+		cause := fmt.Errorf("%.60q is not valid %s; name the text's charset with the Charset option", raw, r.charset.name)
+		lines.Invalid = append(lines.Invalid, InvalidLine{string(raw), offset, r.errorAt(i, cause)})
+	}
+	if cap(lines.decoded) > mostReadBytes {
+		lines.decoded = nil
+	}
+}
+
+// decode returns a line as UTF-8, in the memory of raw or scratch.
+func (r *Reader) decode(raw []byte, scratch *[]byte) (text []byte, valid bool) {
+	if r.charset.isUTF8() {
+		return raw, utf8.Valid(raw)
+	}
+	if r.decoder == nil {
+		r.decoder = r.charset.lineEncoding().NewDecoder()
+	}
+	text, _, err := transform.Append(r.decoder, (*scratch)[:0], raw)
+	*scratch = text
+	// Decoders write U+FFFD for what is invalid. Only one that the input really holds encodes back to the same bytes.
+	replaced := bytes.Contains(text, []byte("\uFFFD")) && !bytes.Equal(r.charset.encodeLine(text), raw)
+	return text, err == nil && !replaced
+}
+
+// share returns text as a string that shares its allocation with the lines around it.
+func (r *Reader) share(text []byte) string {
+	if len(text) > blockBytes {
+		return string(text)
+	}
+	if r.block.Cap()-r.block.Len() < len(text) {
+		r.block.Reset()
+		r.block.Grow(blockBytes)
+	}
+	r.block.Write(text)
+	return r.block.String()[r.block.Len()-len(text):]
+}
+
+// errorAt blames line i of the current read.
+func (r *Reader) errorAt(i int, cause error) error {
+	number := r.linesRead + int64(i) + 1
+	if r.linesBefore != nil {
+		before, err := r.linesBefore()
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, errors.Join(cause, err))
+		}
+		number += before
+	}
+	return fmt.Errorf("%s, line %d: %w", r.name, number, cause)
+}

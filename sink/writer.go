@@ -1,0 +1,76 @@
+package sink
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// Writer returns a sink that writes each item to w as [fmt.Println] would print
+// it. Lines are buffered only while more items are ready. Each call of w's Write
+// has whole lines, and there is one at a time even if several stages or jobs
+// write to the sink. An error from w fails the job. The sink does not close w.
+func Writer[T any](w io.Writer) core.Sink[T] {
+	shared := &lockedWriter{w: w}
+	v := core.SinkVertex[T]{
+		Name: "writer", LocalParallelism: 1, Buffered: true,
+		Supplier: core.PerProcessor(func(core.Context) (core.Processor, error) { return &lineWriter[T]{to: shared}, nil }),
+	}
+	if w == nil {
+		v.Err = errors.New("the writer is nil")
+	}
+	return v
+}
+
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
+}
+
+// writeBytes is how much a lineWriter gathers before it writes without waiting for a flush.
+const writeBytes = 64 << 10
+
+// A lineWriter is a processor that prints each item as a line, and writes only whole lines.
+type lineWriter[T any] struct {
+	to  io.Writer
+	buf []byte
+}
+
+func (w *lineWriter[T]) Open(ports *core.Ports) error { return receiver[T](w.print).Open(ports) }
+
+func (w *lineWriter[T]) print(items []T) error {
+	strings, areStrings := any(items).([]string)
+	for i := range items {
+		if areStrings {
+			w.buf = append(append(w.buf, strings[i]...), '\n')
+		} else {
+			w.buf = fmt.Appendln(w.buf, items[i])
+		}
+		if len(w.buf) >= writeBytes {
+			if err := w.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *lineWriter[T]) Flush() error {
+	if len(w.buf) == 0 {
+		return nil
+	}
+	_, err := w.to.Write(w.buf)
+	if w.buf = w.buf[:0]; cap(w.buf) > 4*writeBytes { // it grew for a long line
+		w.buf = nil
+	}
+	return err
+}

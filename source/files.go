@@ -1,0 +1,148 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/text"
+)
+
+// Files returns a bounded source of the lines of the files in a directory, or
+// of one file, which may be a pipe such as /dev/stdin. The files are listed
+// when the job starts, and must not change while it reads them.
+//
+// LF, CRLF and CR end a line, and a last line needs no terminator. A line that
+// is not valid in the charset fails the job, unless the stage takes dead
+// letters. A line longer than [MaxLineBytes] always does.
+//
+// Each file is a partition, named by its path. One processor reads them in the
+// order of their names. Where no result depends on the order of the lines, all
+// cores read at once, and share large files between them.
+func Files(dir string) FileSource[string] {
+	return FileSource[string]{
+		fileOptions{dir: dir, glob: "*", charset: text.UTF8},
+		func(_ string, lines, _ []string) []string { return lines },
+	}
+}
+
+// A FileSource reads files as items of T. See [Files].
+type FileSource[T any] struct {
+	options fileOptions
+	convert lineConverter[T]
+}
+
+type fileOptions struct {
+	dir, glob          string
+	charset            *text.Charset
+	allowEmpty, stream bool
+	err                error
+}
+
+// A lineConverter returns an item for each of a file's lines. It may reuse the memory of its last result.
+type lineConverter[T any] func(file string, lines []string, last []T) []T
+
+// Glob selects the files whose paths within the directory match pattern. The
+// default is "*". The syntax has *, ?, [a-c], [!a], {csv,txt} and backslash
+// escapes; * also matches names that start with a dot.
+//
+// Subdirectories are read only where the pattern asks, as in "2024/*.log" or
+// "**/*.log". Links to files are read, but wildcards do not enter links to
+// directories, which could lead to a file twice.
+func (f FileSource[T]) Glob(pattern string) FileSource[T] {
+	f.options.glob = pattern
+	switch {
+	case !doublestar.ValidatePattern(pattern):
+		return f.withMistake(fmt.Errorf("the glob %q is malformed", pattern))
+	case !fs.ValidPath(pattern):
+		return f.withMistake(fmt.Errorf(`the glob %q must be a path within the directory, with no empty, "." or ".." element`, pattern))
+	}
+	return f
+}
+
+// Charset sets the files' charset by its IANA name, such as "windows-1252". The
+// default is UTF-8. A UTF-8 or UTF-16 byte-order mark overrides it, and is dropped.
+func (f FileSource[T]) Charset(name string) FileSource[T] {
+	charset, err := text.LookupCharset(name)
+	f.options.charset = charset
+	return f.withMistake(err)
+}
+
+// MapLines has the source give fn's result in place of each line. file is the
+// path within the directory, with slashes, or the base name of a single file.
+// Several processors may call fn at once.
+func (f FileSource[T]) MapLines[R any](fn func(file, line string) R) FileSource[R] {
+	mapped := FileSource[R]{f.options, func(file string, lines []string, last []R) []R {
+		items := last[:0]
+		for _, line := range lines {
+			items = append(items, fn(file, line))
+		}
+		return items
+	}}
+	if fn == nil {
+		return mapped.withMistake(nilFunction("MapLines"))
+	}
+	return mapped
+}
+
+// AllowEmpty makes it a success, with no items, if no file matches. A missing directory is still an error.
+func (f FileSource[T]) AllowEmpty() FileSource[T] {
+	f.options.allowEmpty = true
+	return f
+}
+
+// AsStream reads the files as an unbounded source that ends. Windows then close
+// by watermark, which bounds their memory, and items can be late. Each file has
+// a watermark of its own, and the one that is furthest behind is read next.
+func (f FileSource[T]) AsStream() FileSource[T] {
+	f.options.stream = true
+	return f
+}
+
+// SourceVertex implements [core.Source].
+func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
+	return core.SourceVertex[T]{
+		Name: "files", Supplier: f.supplier,
+		Bounded: !f.options.stream, Splittable: !f.options.stream,
+		Distributed: true, Rejects: true, Err: f.options.err,
+	}
+}
+
+func (f FileSource[T]) withMistake(err error) FileSource[T] {
+	f.options.err = errors.Join(f.options.err, err)
+	return f
+}
+
+func (f FileSource[T]) supplier(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {
+	split := func(job core.Context) ([][]listedFile, error) {
+		files, err := f.options.list()
+		return deal(files, job.MemberCount), err
+	}
+	return core.MetaSupplier(split, func(member core.Context, files []listedFile) (func(core.Context) (core.SourceProcessor[T], error), error) {
+		newReader := func(ctx core.Context) fileReader[T] {
+			return fileReader[T]{ctx: ctx, plan: plan, charset: f.options.charset, convert: f.convert}
+		}
+		if f.options.stream {
+			shares := deal(files, member.LocalParallelism)
+			return func(ctx core.Context) (core.SourceProcessor[T], error) {
+				return newFileStream(newReader(ctx), shares[ctx.LocalIndex]), nil
+			}, nil
+		}
+		queue := queueParts(files, f.options.charset, plan.OrderFree && member.LocalParallelism > 1)
+		return func(ctx core.Context) (core.SourceProcessor[T], error) {
+			return &fileBatch[T]{reader: newReader(ctx), queue: queue}, nil
+		}, nil
+	})
+}
+
+// deal divides items into n shares, in turn.
+func deal[T any](items []T, n int) [][]T {
+	shares := make([][]T, n)
+	for i, item := range items {
+		shares[i%n] = append(shares[i%n], item)
+	}
+	return shares
+}
