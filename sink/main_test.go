@@ -1,0 +1,77 @@
+package sink_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/source"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var errBroken = errors.New("broken")
+
+// pipe returns a pipeline in which each source feeds the sink through a stage of its own.
+func pipe[T any](to core.Sink[T], from ...core.Source[T]) *ramjet.Pipeline {
+	p := ramjet.NewPipeline(ramjet.Parallelism(4))
+	for _, src := range from {
+		p.ReadFrom(src).WriteTo(to)
+	}
+	return p
+}
+
+func write[T any](t *testing.T, to core.Sink[T], items ...T) error {
+	return pipe(to, source.Items(items...)).Run(t.Context())
+}
+
+// start runs a job in the background that writes what is sent on items.
+func start[T any](ctx context.Context, to core.Sink[T]) (items chan<- T, ended <-chan error) {
+	in, result := make(chan T), make(chan error, 1)
+	go func() { result <- pipe(to, source.Channel(in)).Run(ctx) }()
+	return in, result
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantItems[T comparable](t *testing.T, got []T, want ...T) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("got %d items, want %d:\n%v\n%v", len(got), len(want), got[:min(len(got), 30)], want[:min(len(want), 30)])
+	}
+}
+
+func wantText(t *testing.T, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got %.200q, want %.200q", got, want)
+	}
+}
+
+func wantError(t *testing.T, err error, mentions ...string) {
+	t.Helper()
+	for _, mention := range mentions {
+		if err == nil || !strings.Contains(err.Error(), mention) {
+			t.Errorf("got the error %v, want one that mentions %q", err, mention)
+		}
+	}
+}
+
+func upTo(n int) []int {
+	items := make([]int, n)
+	for i := range items {
+		items[i] = i
+	}
+	return items
+}

@@ -1,0 +1,50 @@
+package source_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ramjet/ramjet/source"
+)
+
+func TestAPipeIsReadAsItsLinesArrive(t *testing.T) {
+	r, w, err := os.Pipe()
+	check(t, err)
+	pipe := source.Files(fmt.Sprint("/dev/fd/", r.Fd()))
+	send := func(text string) {
+		_, err := w.WriteString(text)
+		check(t, err)
+	}
+
+	j := start(t, read(pipe))
+	send("a\n")
+	wantItems(t, []string{j.next(time.Second)}, "a")
+	j.stop()
+
+	j = start(t, read(pipe))
+	send("b\nc")
+	wantItems(t, []string{j.next(time.Second)}, "b")
+	check(t, w.Close())
+	wantItems(t, []string{j.next(time.Second)}, "c")
+	check(t, <-j.ended)
+	check(t, r.Close())
+}
+
+func TestAFailedJobLeavesNoFileOpen(t *testing.T) {
+	content := numbered(upTo(20_000), 8) + "\xff\n" + numbered(upTo(20_000), 8)
+	dir := tree{"a": content, "b": content}.write(t)
+	for _, files := range []source.FileSource[string]{source.Files(dir), source.Files(dir).AsStream()} {
+		wantError(t, failure(t, read(files)), "line 20001")
+		descriptors, err := filepath.Glob("/dev/fd/*")
+		check(t, err)
+		for _, descriptor := range descriptors {
+			if path, _ := os.Readlink(descriptor); strings.HasPrefix(path, dir) {
+				t.Errorf("%s is still open", path)
+			}
+		}
+	}
+}
