@@ -23,7 +23,7 @@ func wantAsPrintln[T any](t *testing.T, items ...T) {
 	t.Helper()
 	var got, want strings.Builder
 	for _, item := range items {
-		want.WriteString(fmt.Sprintln(item))
+		fmt.Fprintln(&want, item)
 	}
 	check(t, write(t, sink.Writer[T](&got), items...))
 	wantText(t, got.String(), want.String())
