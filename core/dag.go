@@ -20,10 +20,12 @@ func (d *DAG) AddVertex(name string, supplier Supplier[Processor]) Vertex {
 	v := d.add(name)
 	v.def.Supply = supply(supplier, hooksOf)
 	if supplier == nil {
-		v.def.Err = errors.New("the supplier is nil")
+		v.def.Err = errNilSupplier
 	}
 	return v
 }
+
+var errNilSupplier = errors.New("the supplier is nil")
 
 func (d *DAG) add(name string) Vertex {
 	def := &flow.Vertex{Name: name, Stage: name, Site: flow.CallSite()}

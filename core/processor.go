@@ -41,7 +41,7 @@ type Waker interface {
 }
 
 // A Flusher is called after it has received items: as soon as no more are
-// ready, at least every 100 ms while they keep coming, and at the end.
+// ready, at least every 100 ms while they keep coming, and before Complete.
 type Flusher interface {
 	Flush() error
 }

@@ -2,7 +2,6 @@ package core
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
@@ -62,11 +61,14 @@ func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	if def.Err != nil {
 		return v
 	}
-	if def.Supplier == nil {
-		v.def.Err = errors.New("the supplier is nil")
-		return v
+	var supplier Supplier[SourceProcessor[T]]
+	if def.Supplier != nil {
+		supplier = def.Supplier(plan)
 	}
-	v.def.Supply = supply(def.Supplier(plan), func(processor SourceProcessor[T], ports *Ports) (flow.Hooks, error) {
+	if supplier == nil {
+		v.def.Err = errNilSupplier
+	}
+	v.def.Supply = supply(supplier, func(processor SourceProcessor[T], ports *Ports) (flow.Hooks, error) {
 		return newSourceDriver(processor, ports, plan).hooks(), nil
 	})
 	return v

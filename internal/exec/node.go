@@ -184,10 +184,10 @@ func (n *node) inletDone(input int) {
 }
 
 func (n *node) complete() {
+	n.flush()
 	if n.hooks.Complete != nil {
 		n.call(n.hooks.Complete)
 	}
-	n.flush()
 	n.completed = true
 	n.close()
 	if n.x.ctx.Err() != nil {

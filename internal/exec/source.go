@@ -16,13 +16,14 @@ const (
 // processors must still be woken on time, so a second goroutine serves them
 // meanwhile. The chain belongs to whichever of the two holds the lock.
 func (t *task) readSource(source *node) {
-	var chain sync.Mutex
+	var chain chainLock
 	if slices.ContainsFunc(t.nodes, func(n *node) bool { return n.hooks.Woken != nil }) {
-		defer t.serveWakesBeside(&chain)()
+		chain = make(chainLock, 1)
+		defer t.serveWakesBeside(chain)()
 	}
 	release := func() (progress, done bool) {
-		chain.Lock()
-		defer chain.Unlock()
+		chain.lock()
+		defer chain.unlock()
 		source.call(func() error {
 			progress, done = source.hooks.Release()
 			return nil
@@ -51,10 +52,10 @@ func (t *task) readSource(source *node) {
 	}
 }
 
-func (t *task) serveWakesBeside(chain *sync.Mutex) (stop func()) {
+func (t *task) serveWakesBeside(chain chainLock) (stop func()) {
 	serve := func() error {
-		chain.Lock()
-		defer chain.Unlock()
+		chain.lock()
+		defer chain.unlock()
 		t.serveWakes()
 		t.flush()
 		return nil
@@ -73,5 +74,21 @@ func (t *task) serveWakesBeside(chain *sync.Mutex) (stop func()) {
 	return func() {
 		close(stopped)
 		server.Wait()
+	}
+}
+
+// A chainLock is nil if only one goroutine runs the chain. It is not a mutex because it is held
+// while user code sleeps, and waiting for a mutex would stop the clock of a testing/synctest bubble.
+type chainLock chan struct{}
+
+func (l chainLock) lock() {
+	if l != nil {
+		l <- struct{}{}
+	}
+}
+
+func (l chainLock) unlock() {
+	if l != nil {
+		<-l
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ramjet/ramjet/internal/span"
 )
 
-// An Aggregation describes a grouping by key and window, of one input or of several together.
+// An Aggregation describes a grouping by key and window, of one input or of two together.
 // Without keys, K is struct{}. Without a window, all of the input is one window.
 //
 // Feed i has its items on input i and its partial results on input PartialsPort(i).
@@ -25,7 +25,7 @@ type Aggregation[K comparable, R, O any] struct {
 }
 
 // PartialsPort returns the input for a feed's partial results.
-func PartialsPort(feed int) int { return 100 + feed }
+func PartialsPort(feed int) int { return 2 + feed }
 
 // LatePort returns the output for an input's late items.
 func LatePort(input int) int { return 1 + input }

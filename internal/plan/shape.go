@@ -70,6 +70,8 @@ func (c *compiler) share(in link, name string) {
 	switch {
 	case in.rebalances():
 		e.routing, s.shape.shuffled = flow.Unicast, true
+	case s.shape.processors == 1:
+		e.routing, e.ordered, s.shape.shuffled = flow.AllToOne, in.ordered(), up.shuffled
 	case !in.ordered():
 		s.shape.shuffled = up.shuffled || up.dealers > 0 || s.shape.processors > up.processors
 	case s.Layout == Whole || s.shape.processors != up.processors && s.shape.processors <= up.lanes():
