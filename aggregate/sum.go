@@ -61,32 +61,34 @@ func Average[T any, N Number](fn func(T) N) Op[T, float64] {
 	return both(sum, Count[T](), func(sum float64, count int64) float64 { return sum / float64(count) })
 }
 
+// The sums call fn in a pass of its own, so that the cache misses of the loop that adds can overlap.
+
 func integerSum[T any, N Number, R any](fn func(T) N, result func(*int128) (R, error)) Op[T, R] {
-	return leaf(column.Fold[T, int128, R]{
-		Add: func(sums []int128, slots []int32, items []T) error {
-			for i, slot := range slots {
-				n := widen(fn(items[i]))
-				sums[slot] = sums[slot].plus(n)
+	return Mapping(fn, leaf(column.Fold[N, int128, R]{
+		Add: func(sums []int128, slots []int32, numbers []N) error {
+			for i, n := range numbers {
+				sum := &sums[slots[i]]
+				*sum = sum.plus(widen(n))
 			}
 			return nil
 		},
 		Combine: func(sum, other *int128) error { *sum = sum.plus(*other); return nil },
 		Deduct:  func(sum, other *int128) error { *sum = sum.minus(*other); return nil },
 		Result:  result,
-	})
+	}))
 }
 
 // floatSum does not deduct, because rounding errors, infinities and NaN would
 // outlive the items that caused them.
 func floatSum[T any, N Number, R any](fn func(T) N, result func(*float64) (R, error)) Op[T, R] {
-	return leaf(column.Fold[T, float64, R]{
-		Add: func(sums []float64, slots []int32, items []T) error {
-			for i, slot := range slots {
-				sums[slot] += float64(fn(items[i]))
+	return Mapping(fn, leaf(column.Fold[N, float64, R]{
+		Add: func(sums []float64, slots []int32, numbers []N) error {
+			for i, n := range numbers {
+				sums[slots[i]] += float64(n)
 			}
 			return nil
 		},
 		Combine: func(sum, other *float64) error { *sum += *other; return nil },
 		Result:  result,
-	})
+	}))
 }

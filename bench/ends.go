@@ -48,7 +48,7 @@ func readBids(p *ramjet.Pipeline, in input, processors int) ramjet.Stage[bid] {
 		FillBuffer(func(_ context.Context, c *cursor, buf *source.Buffer[bid]) error {
 			from, to := c.advance(in.items)
 			for i := from; i < to; i += c.step {
-				buf.Add(newBid(in.seed, in.keys, i))
+				buf.Add(newBid(in.keys, i, draw(in.seed, i)))
 			}
 			if to == in.items {
 				buf.Close()
@@ -64,7 +64,7 @@ func streamBids(p *ramjet.Pipeline, in input) ramjet.Stage[bid] {
 		FillBuffer(func(_ context.Context, c *cursor, buf *source.TimestampedBuffer[bid]) error {
 			from, to := c.advance(in.items)
 			for i := from; i < to; i += c.step {
-				b := newBid(in.seed, in.keys, i)
+				b := newBid(in.keys, i, draw(in.seed, i))
 				buf.Add(b, time.UnixMilli(b.Time))
 			}
 			if to == in.items {

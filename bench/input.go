@@ -21,17 +21,19 @@ const maxKeys = 1 << 32
 // A bid is the event of every workload that reads no files. Its time is in milliseconds.
 type bid struct{ ID, Key, Price, Time int64 }
 
-// newBid returns event i. Keys are sparse and evenly used. A thousand events
-// fall in each millisecond, and they are up to 63 ms out of order.
-func newBid(seed, keys, i int64) bid {
-	r := uint64(checksum.Mix(seed + i))
+// newBid returns event i, given its draw. Keys are sparse and evenly used. A thousand
+// events fall in each millisecond, and they are up to 63 ms out of order.
+// The generator is two functions so that Go inlines it, as the JVM does the peers'.
+func newBid(keys, i int64, r uint64) bid {
 	return bid{
 		ID:    i,
-		Key:   nthKey(int64((r >> 32) * uint64(keys) >> 32)),
+		Key:   checksum.Mix(int64((r >> 32) * uint64(keys) >> 32)),
 		Price: int64(r & 1023),
 		Time:  i/1000 + int64(r>>10&63),
 	}
 }
+
+func draw(seed, i int64) uint64 { return uint64(checksum.Mix(seed + i)) }
 
 func nthKey(n int64) int64 { return checksum.Mix(n) }
 
@@ -43,7 +45,7 @@ func writeText(in input) error {
 	const files, wordsPerLine = 4, 10
 	var texts [files][]byte
 	for i := range in.items {
-		u := float64(uint64(checksum.Mix(in.seed+i))>>11) / (1 << 53)
+		u := float64(draw(in.seed, i)>>11) / (1 << 53)
 		word := uint64(nthKey(int64(u * u * u * u * float64(in.keys))))
 		separator := byte(' ')
 		if (i+1)%wordsPerLine == 0 || i+1 == in.items {

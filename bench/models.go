@@ -54,7 +54,7 @@ func countWords(path string, counts map[string]int64) error {
 
 func statelessModel(in input) (tally checksum.Tally, _ error) {
 	for i := range in.items {
-		if b := discount(newBid(in.seed, in.keys, i)); inEveryEighthKey(b) {
+		if b := discount(newBid(in.keys, i, draw(in.seed, i))); inEveryEighthKey(b) {
 			tally.Add(bidDigest(b))
 		}
 	}
@@ -63,7 +63,7 @@ func statelessModel(in input) (tally checksum.Tally, _ error) {
 
 func heavyMapModel(in input) (tally checksum.Tally, _ error) {
 	for i := range in.items {
-		tally.Add(burn(newBid(in.seed, in.keys, i)))
+		tally.Add(burn(newBid(in.keys, i, draw(in.seed, i))))
 	}
 	return tally, nil
 }
@@ -71,7 +71,7 @@ func heavyMapModel(in input) (tally checksum.Tally, _ error) {
 func sharedServiceModel(in input) (tally checksum.Tally, _ error) {
 	rates := newRateTable()
 	for i := range in.items {
-		tally.Add(bidDigest(rates.convert(newBid(in.seed, in.keys, i))))
+		tally.Add(bidDigest(rates.convert(newBid(in.keys, i, draw(in.seed, i)))))
 	}
 	return tally, nil
 }
@@ -89,7 +89,7 @@ func hashJoinModel(in input) (tally checksum.Tally, _ error) {
 		fees[nthKey(row)] = row
 	}
 	for i := range in.items {
-		b := newBid(in.seed, in.keys, i)
+		b := newBid(in.keys, i, draw(in.seed, i))
 		tally.Add(bidDigest(addFee(b, fees[b.Key])))
 	}
 	return tally, nil
@@ -134,7 +134,7 @@ func hotItemsModel(in input) (tally checksum.Tally, _ error) {
 func sessionModel(in input) (tally checksum.Tally, _ error) {
 	timesByKey := map[int64][]int64{}
 	for i := range in.items {
-		b := newBid(in.seed, in.keys, i)
+		b := newBid(in.keys, i, draw(in.seed, i))
 		timesByKey[b.Key] = append(timesByKey[b.Key], b.Time)
 	}
 	for key, times := range timesByKey {
@@ -154,7 +154,7 @@ func sessionModel(in input) (tally checksum.Tally, _ error) {
 func frames(in input, size int64, value func(bid) int64) []map[int64]int64 {
 	var all []map[int64]int64
 	for i := range in.items {
-		b := newBid(in.seed, in.keys, i)
+		b := newBid(in.keys, i, draw(in.seed, i))
 		n := b.Time / size
 		for int64(len(all)) <= n {
 			all = append(all, map[int64]int64{})

@@ -63,16 +63,11 @@ func (k Key[K]) Detach(key *K) { k.detach(unsafe.Pointer(key)) }
 
 // Partitions writes each key's partition to out.
 func (k Key[K]) Partitions(keys []K, out []uint16) {
-	out = out[:len(keys)]
 	switch k.class {
 	case Word:
-		for i := range keys {
-			out[i] = partitionOf(hashWord(WordOf(&keys[i]), 0))
-		}
+		partitionWords(unsafe.Pointer(unsafe.SliceData(keys)), unsafe.Sizeof(keys[0]), out[:len(keys)])
 	case String:
-		for i := range keys {
-			out[i] = partitionOf(xxh3.HashString(StringOf(&keys[i])))
-		}
+		partitionStrings(Strings(keys), out)
 	default:
 		for i := range keys {
 			out[i] = partitionOf(k.Hash(&keys[i], 0))
@@ -80,11 +75,39 @@ func (k Key[K]) Partitions(keys []K, out []uint16) {
 	}
 }
 
-// WordOf returns the bits of a key of class Word.
-func WordOf[K comparable](key *K) uint64 { return loadWord(unsafe.Pointer(key), unsafe.Sizeof(*key)) }
+func partitionWords(keys unsafe.Pointer, size uintptr, out []uint16) {
+	for i := range out {
+		out[i] = partitionOf(hashWord(loadWord(unsafe.Add(keys, uintptr(i)*size), size), 0))
+	}
+}
 
-// StringOf returns the string of a key of class String.
-func StringOf[K comparable](key *K) string { return *(*string)(unsafe.Pointer(key)) }
+func partitionStrings(keys []string, out []uint16) {
+	for i, key := range keys {
+		out[i] = partitionOf(xxh3.HashString(key))
+	}
+}
+
+// Words returns the bits of keys of class Word: the keys' own memory if they have 64, and otherwise scratch.
+func Words[K comparable](keys []K, scratch *[]uint64) []uint64 {
+	data, size := unsafe.Pointer(unsafe.SliceData(keys)), unsafe.Sizeof(keys[0])
+	if size == 8 {
+		return unsafe.Slice((*uint64)(data), len(keys))
+	}
+	*scratch = flow.Resize(*scratch, len(keys))
+	widenWords(data, size, *scratch)
+	return *scratch
+}
+
+func widenWords(keys unsafe.Pointer, size uintptr, out []uint64) {
+	for i := range out {
+		out[i] = loadWord(unsafe.Add(keys, uintptr(i)*size), size)
+	}
+}
+
+// Strings returns keys of class String as strings.
+func Strings[K comparable](keys []K) []string {
+	return unsafe.Slice((*string)(unsafe.Pointer(unsafe.SliceData(keys))), len(keys))
+}
 
 func loadWord(p unsafe.Pointer, size uintptr) uint64 {
 	switch size {

@@ -1,6 +1,6 @@
 package column
 
-import "slices"
+import "github.com/ramjet/ramjet/internal/flow"
 
 // dense stores one A per slot, and an empty slot holds A's zero value.
 // The spare capacity is always zero too, so growing into it costs nothing.
@@ -8,7 +8,7 @@ type dense[A any] []A
 
 func (d *dense[A]) Grow(n int) {
 	if n > len(*d) {
-		*d = slices.Grow(*d, n-len(*d))[:n]
+		*d = flow.Reserve(*d, n-len(*d))[:n]
 	}
 }
 

@@ -236,7 +236,7 @@ func (in *inlet) send(items flow.Items, stamps flow.Stamps) {
 	for lo, end := 0, items.Len(); lo < end; {
 		hi := min(end, lo+in.pace.size())
 		n.unflushed = true
-		timed := in.pace.wantsTiming(hi - lo)
+		timed := in.pace.wantsTiming()
 		var start time.Duration
 		if timed {
 			start = t.workClock()

@@ -15,7 +15,7 @@ type pace struct {
 	items   atomic.Int32 // read by the producer
 	most    int
 	adapts  bool
-	untimed int
+	untimed int // batches to go until the next timing
 }
 
 func (p *pace) start(adapts bool, most int) {
@@ -28,21 +28,19 @@ func (p *pace) start(adapts bool, most int) {
 
 func (p *pace) size() int { return int(p.items.Load()) }
 
-// wantsTiming spares tiny batches most readings of the clock, which would cost more than they do.
-func (p *pace) wantsTiming(items int) bool {
-	const itemsPerTiming = 64
-	if p.untimed += items; p.untimed < min(itemsPerTiming, p.size()) {
-		return false
-	}
-	p.untimed = 0
-	return true
+// wantsTiming spares quick batches most readings of the clock, which would be a large part of their cost.
+func (p *pace) wantsTiming() bool {
+	p.untimed--
+	return p.untimed < 0
 }
 
 func (p *pace) record(items int, took time.Duration) {
-	const growth = 4
-	size := p.size()
-	affordable := int(min(int64(items)*int64(paceTarget)/int64(max(took, 1)), int64(p.most)))
-	if next := max(1, min(affordable, growth*size)); p.adapts && next != size && (next > size || took > paceTarget) {
+	const growth, mostUntimed = 4, 7
+	size, took := p.size(), max(took, 1)
+	affordable := int(min(int64(items)*int64(paceTarget)/int64(took), int64(p.most)))
+	if next := max(1, min(affordable, growth*size)); p.adapts && (next > size || next < size && took > paceTarget) {
 		p.items.Store(int32(next))
+	} else {
+		p.untimed = int(min(yieldEvery/2/took, mostUntimed))
 	}
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -164,6 +165,8 @@ func (q *queue) take(wanted func(*message) bool) *message {
 	return m
 }
 
+func (q *queue) lags() bool { return q.to.watermark <= q.to.node.watermark }
+
 func (q *queue) deliverNext() bool {
 	m := q.take(nil)
 	if m != nil {
@@ -205,6 +208,8 @@ type turnReader struct {
 }
 
 func (r *turnReader) add(q *queue) { r.queues, r.ended = append(r.queues, q), append(r.ended, 0) }
+
+func (r *turnReader) lags() bool { return slices.ContainsFunc(r.queues, (*queue).lags) }
 
 func (r *turnReader) deliverNext() bool {
 	for closed := 0; r.ended[r.turn] > 0 || r.queues[r.turn].to.done; r.turn = (r.turn + 1) % len(r.queues) {

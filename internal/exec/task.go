@@ -15,6 +15,9 @@ const (
 	yieldEvery = 200 * time.Microsecond
 	// flushEvery bounds how long a task that is never out of input goes without a flush.
 	flushEvery = 100 * time.Millisecond
+	// A task prefers the feeds that lag in event time, which keeps its producers in step and
+	// few windows open. Every fairRound'th round it serves them all, so that none starves.
+	fairRound = 8
 )
 
 // A task runs one copy of a chain of fused processors.
@@ -33,9 +36,15 @@ type task struct {
 
 // A feed is a source of messages that is read once its gate's inlets are done.
 type feed struct {
-	reader interface{ deliverNext() bool }
+	reader reader
 	edge   *edge
 	gate   []*inlet
+}
+
+type reader interface {
+	deliverNext() bool
+	// lags reports whether the reader's producer is among those that hold event time back.
+	lags() bool
 }
 
 func allDone(inlets []*inlet) bool {
@@ -77,13 +86,9 @@ func (t *task) close() {
 }
 
 func (t *task) readFeeds(finished func() bool) {
-	for !finished() {
-		busy := t.serveWakes()
-		for _, f := range t.feeds {
-			if allDone(f.gate) && f.reader.deliverNext() {
-				busy = true
-			}
-		}
+	for round := 1; !finished(); round++ {
+		woken := t.serveWakes()
+		busy := round%fairRound != 0 && t.deliver(reader.lags) || t.deliver(nil) || woken
 		if !busy || t.now-t.flushedAt > flushEvery {
 			t.flush()
 		}
@@ -91,6 +96,16 @@ func (t *task) readFeeds(finished func() bool) {
 			t.await(t.bell)
 		}
 	}
+}
+
+// deliver takes a message from each feed that is open and wanted.
+func (t *task) deliver(wanted func(reader) bool) (delivered bool) {
+	for _, f := range t.feeds {
+		if (wanted == nil || wanted(f.reader)) && allDone(f.gate) && f.reader.deliverNext() {
+			delivered = true
+		}
+	}
+	return delivered
 }
 
 func (t *task) serveWakes() bool {

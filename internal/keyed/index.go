@@ -26,6 +26,7 @@ const (
 	firstEntries = 8
 	splitEntries = 1 << 16
 	manySegments = 256
+	homeShift    = 24 // the hash's bits from here up choose the entry, and its top byte the segment
 )
 
 // seed keeps input from being chosen to collide. Nothing that leaves the process depends on it.
@@ -45,27 +46,30 @@ func (x *index) segmentOf(hash uint64) *segment {
 }
 
 // home returns where the search for a hash starts.
-func (s *segment) home(hash uint64) int { return int(hash>>24) & (len(s.entries) - 1) }
+func (s *segment) home(hash uint64) int { return int(hash>>homeShift) & (len(s.entries) - 1) }
 func (s *segment) after(at int) int     { return (at + 1) & (len(s.entries) - 1) }
 
-// guess looks for each tag at its home only, and lists those that are not there. It has no branch
-// that depends on the data, so the processor overlaps the cache misses of many tags.
-func (x *index) guess(tags []uint64, slots, missed []int32) []int32 {
-	slots, missed = slots[:len(tags)], missed[:len(tags)]
-	segments, n := x.segments, 0
-	for i, tag := range tags {
-		hash := spread(tag)
-		s := &segments[int(hash>>56)&(len(segments)-1)]
-		e := &s.entries[s.home(hash)]
-		slot := e.slotPlusOne - 1
-		if e.tag() != tag {
-			slot = -1
+// guess looks for each tag at one distance from its home, and writes its slot or -1. Its loops are short
+// and have no branch that depends on the data, so the processor overlaps the cache misses of many tags.
+func (x *index) guess(tags []uint64, distance int, slots []int32) {
+	var places [128]*entry
+	for segments := x.segments; len(tags) > 0; {
+		n := min(len(tags), len(places))
+		block, found := tags[:n], slots[:n]
+		for i, tag := range block {
+			hash := spread(tag)
+			s := &segments[int(hash>>56)&(len(segments)-1)]
+			places[i] = &s.entries[s.home(hash+uint64(distance)<<homeShift)]
 		}
-		slots[i] = slot
-		missed[n] = int32(i)
-		n += int(uint32(slot) >> 31)
+		for i, e := range places[:n] {
+			slot := e.slotPlusOne - 1
+			if e.tag() != block[i] {
+				slot = -1
+			}
+			found[i] = slot
+		}
+		tags, slots = tags[n:], slots[n:]
 	}
-	return missed[:n]
 }
 
 // put adds an entry for a key that the index does not hold.

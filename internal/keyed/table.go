@@ -5,7 +5,6 @@ package keyed
 
 import (
 	"encoding/binary"
-	"slices"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -52,6 +51,9 @@ type Finder[K comparable] struct {
 	slots  []int32
 	missed []int32
 	added  []int32
+
+	retryTags  []uint64
+	retrySlots []int32
 }
 
 // NewFinder fails if K cannot be a key.
@@ -110,15 +112,47 @@ func (f *Finder[K]) Delete(t *Table[K], slot int32) {
 
 // guess fills in the slots that are quick to find, and returns the indexes of the other keys, in order.
 func (f *Finder[K]) guess(t *Table[K], keys []K, tags []uint64) []int32 {
-	f.slots, f.missed = flow.Resize(f.slots, len(keys)), flow.Resize(f.missed, len(keys))
-	missed := t.index.guess(tags, f.slots, f.missed)
+	f.slots = flow.Resize(f.slots, len(keys))
+	t.index.guess(tags, 0, f.slots)
+	f.missed = negatives(f.missed, f.slots)
+	// Further rounds pay while there are many keys left, and most of them are in the table.
+	for distance, before := 1, len(keys); len(f.missed) >= 16 && 3*len(f.missed) < 2*before; distance++ {
+		before = len(f.missed)
+		f.retry(t, tags, distance)
+	}
+	confirmed := true
 	for _, i := range f.hashed {
 		if slot := f.slots[i]; slot >= 0 && !f.key.Equal(&t.keys[slot], &keys[i]) {
-			at, _ := slices.BinarySearch(missed, i)
-			missed = slices.Insert(missed, at, i)
+			f.slots[i], confirmed = -1, false
 		}
 	}
-	return missed
+	if !confirmed {
+		f.missed = negatives(f.missed, f.slots)
+	}
+	return f.missed
+}
+
+// retry guesses again for the missed keys.
+func (f *Finder[K]) retry(t *Table[K], tags []uint64, distance int) {
+	f.retryTags, f.retrySlots = flow.Append(f.retryTags[:0], tags, flow.At(f.missed)), flow.Resize(f.retrySlots, len(f.missed))
+	t.index.guess(f.retryTags, distance, f.retrySlots)
+	missed, slots, n := f.missed, f.slots, 0
+	for j, slot := range f.retrySlots {
+		i := missed[j]
+		slots[i], missed[n] = slot, i
+		n += int(uint32(slot) >> 31)
+	}
+	f.missed = missed[:n]
+}
+
+// negatives returns the indexes of the negative slots, without branching on each.
+func negatives(reuse, slots []int32) []int32 {
+	indexes, n := flow.Resize(reuse, len(slots)), 0
+	for i, slot := range slots {
+		indexes[n] = int32(i)
+		n += int(uint32(slot) >> 31)
+	}
+	return indexes[:n]
 }
 
 func (f *Finder[K]) search(t *Table[K], key *K, tag uint64) int32 {
@@ -151,18 +185,14 @@ func (f *Finder[K]) add(t *Table[K], key *K, tag uint64) int32 {
 func (f *Finder[K]) tag(keys []K) []uint64 {
 	f.hashed = f.hashed[:0]
 	class := f.key.Class()
-	if class == codec.Word && unsafe.Sizeof(keys[0]) == 8 {
-		return unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(keys))), len(keys))
+	if class == codec.Word {
+		return codec.Words(keys, &f.tags)
 	}
 	f.tags = flow.Resize(f.tags, len(keys))
 	tags := f.tags[:len(keys)]
 	switch class {
-	case codec.Word:
-		for i := range keys {
-			tags[i] = codec.WordOf(&keys[i])
-		}
 	case codec.String:
-		f.hashed = tagStrings(unsafe.Slice((*string)(unsafe.Pointer(unsafe.SliceData(keys))), len(keys)), tags, f.hashed)
+		f.hashed = tagStrings(codec.Strings(keys), tags, f.hashed)
 	default:
 		for i := range keys {
 			tags[i] = f.key.Hash(&keys[i], seed)

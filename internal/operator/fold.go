@@ -74,7 +74,7 @@ func (f *folder[K, R]) receive(b fedBatch[K]) error {
 		b.setAside(flow.Selection{Hi: b.len()})
 		return nil
 	}
-	err := f.frames.fold(b, f.watermark, b.setAside)
+	err := f.frames.fold(b, f.watermark, nil) // what is set aside is always read, so there is nothing to log
 	if f.frames.keys+frameWeight*len(f.frames.open) > foldKeys {
 		f.ship(endOfTime)
 	}

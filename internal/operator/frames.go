@@ -2,7 +2,6 @@ package operator
 
 import (
 	"errors"
-	"iter"
 	"math"
 
 	"github.com/ramjet/ramjet/internal/column"
@@ -45,8 +44,8 @@ func newFrameSet[K comparable, R any](window span.Window, newColumn func() colum
 	return &frameSet[K, R]{window: window, newColumn: newColumn, finder: finder, open: map[int64]*frame[K, R]{}}, err
 }
 
-// fold adds a batch to its frames. Items whose frame has ended by the watermark go to late.
-func (s *frameSet[K, R]) fold(b fedBatch[K], watermark int64, late func(flow.Selection)) error {
+// fold adds a batch to its frames. It has the log discard items whose frame has ended by the watermark.
+func (s *frameSet[K, R]) fold(b fedBatch[K], watermark int64, late *lateLog) error {
 	keys, stamps := b.keys(), b.stamps()
 	if s.window.IsZero() {
 		return s.foldFrame(endOfTime, b, keys, flow.Selection{Hi: len(keys)})
@@ -55,10 +54,10 @@ func (s *frameSet[K, R]) fold(b fedBatch[K], watermark int64, late func(flow.Sel
 		return errNoTimes
 	}
 	watermark = stamps.LateBefore(watermark)
-	for end, sel := range s.splitter.byFrame(s.window, stamps.Times) {
-		if end <= watermark {
-			late(sel)
-		} else if err := s.foldFrame(end, b, s.picker.pick(keys, sel), sel); err != nil {
+	for _, part := range s.splitter.byFrame(s.window, stamps.Times) {
+		if part.end <= watermark {
+			late.discard(b, part.items)
+		} else if err := s.foldFrame(part.end, b, s.picker.pick(keys, part.items), part.items); err != nil {
 			return err
 		}
 	}
@@ -123,49 +122,3 @@ func (s *frameSet[K, R]) recycle(f *frame[K, R]) {
 	}
 }
 
-// A splitter sorts the items of a batch by frame.
-type splitter struct {
-	ends   []int64
-	frames *keyspace[int64]
-	groups grouping
-}
-
-// byFrame yields each frame's end, with its items in their order.
-func (s *splitter) byFrame(window span.Window, times []int64) iter.Seq2[int64, flow.Selection] {
-	return func(yield func(int64, flow.Selection) bool) {
-		if end := window.FrameEnd(times[0]); allWithin(times, end-window.Step(), window.Step()) {
-			yield(end, flow.Selection{Hi: len(times)})
-			return
-		}
-		for group, end := range s.group(window, times) {
-			if !yield(end, flow.At(s.groups.order[s.groups.starts[group]:s.groups.starts[group+1]])) {
-				return
-			}
-		}
-	}
-}
-
-// group sorts the items into s.groups, and returns the end of each group's frame.
-func (s *splitter) group(window span.Window, times []int64) []int64 {
-	if s.frames == nil {
-		s.frames, _ = newKeyspace[int64]()
-	}
-	s.ends = flow.Resize(s.ends, len(times))
-	for i, t := range times {
-		s.ends[i] = window.FrameEnd(t)
-	}
-	table := &s.frames.table
-	table.Clear()
-	slots := s.frames.Insert(table, s.ends)
-	s.groups.sort(slots, table.Len())
-	return table.Keys()
-}
-
-func allWithin(times []int64, start, length int64) bool {
-	for _, t := range times {
-		if uint64(t-start) >= uint64(length) {
-			return false
-		}
-	}
-	return true
-}

@@ -35,23 +35,25 @@ func Peek[T any](fn func(T)) Supplier {
 // Filter emits the items that keep accepts.
 func Filter[T any](keep func(T) bool) Supplier {
 	return transforming(func(_ *core.Ports, out *core.Emitter[T]) (func(core.Batch[T]) error, error) {
+		var verdicts []bool
 		var kept []int32
 		var picker picker[T]
 		return func(b core.Batch[T]) error {
-			kept = indexesWhere(kept, b.Items, keep)
+			verdicts = flow.Map(verdicts, b.Items, keep)
+			kept = indexesWhere(kept, verdicts)
 			picker.emit(out, b, flow.At(kept))
 			return nil
 		}, nil
 	})
 }
 
-// indexesWhere does not branch on keep's answer, which the processor could not predict.
-func indexesWhere[T any](reuse []int32, items []T, keep func(T) bool) []int32 {
-	indexes, n := flow.Resize(reuse, len(items)), 0
-	for i := range items {
+// indexesWhere does not branch on the verdicts, which the processor could not predict.
+func indexesWhere(reuse []int32, verdicts []bool) []int32 {
+	indexes, n := flow.Resize(reuse, len(verdicts)), 0
+	for i, keep := range verdicts {
 		indexes[n] = int32(i)
 		step := 0
-		if keep(items[i]) {
+		if keep {
 			step = 1
 		}
 		n += step

@@ -37,7 +37,7 @@ func (w *frameWindows[K, R, O]) Open(ports *core.Ports) (err error) {
 }
 
 func (w *frameWindows[K, R, O]) receive(b fedBatch[K]) error {
-	return w.frames.fold(b, w.watermark, func(sel flow.Selection) { w.late.discard(b, sel) })
+	return w.frames.fold(b, w.watermark, w.late)
 }
 
 func (w *frameWindows[K, R, O]) receivePartials(b core.Batch[Partial[K]]) error {
