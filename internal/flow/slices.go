@@ -14,6 +14,14 @@ func At(indexes []int32) Selection { return Selection{Indexes: indexes, Hi: len(
 // Len returns the number of selected items.
 func (s Selection) Len() int { return s.Hi - s.Lo }
 
+// Index returns the index of the nth selected item.
+func (s Selection) Index(n int) int32 {
+	if s.Indexes == nil {
+		return int32(s.Lo + n)
+	}
+	return s.Indexes[s.Lo+n]
+}
+
 // Append appends the selected elements of from.
 func Append[T any](to, from []T, sel Selection) []T {
 	if sel.Indexes == nil {

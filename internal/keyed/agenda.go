@@ -1,6 +1,7 @@
 package keyed
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 )
@@ -79,6 +80,22 @@ func (a *Agenda[V]) Take(limit int64) (due Due[V], ok bool) {
 		a.buckets[0], a.taken = recycle(a.buckets[0]), 0
 	}
 	return due, true
+}
+
+// All yields the values. Those of one instant come in their order.
+func (a *Agenda[V]) All() iter.Seq[Due[V]] {
+	return func(yield func(Due[V]) bool) {
+		for b, bucket := range &a.buckets {
+			if b == 0 {
+				bucket = bucket[a.taken:]
+			}
+			for _, due := range bucket {
+				if !yield(due) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // refill spreads the earliest bucket over those below it.

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"slices"
 	"time"
 
 	"github.com/ramjet/ramjet/core"
@@ -38,12 +37,7 @@ type Bounds struct {
 
 // Supplier returns the aggregation's processors.
 func (a Aggregation[K, R, O]) Supplier() Supplier {
-	return supplying(func() core.Processor {
-		if a.Window.IsSession() {
-			return &sessionWindows[K, R, O]{Aggregation: a}
-		}
-		return &frameWindows[K, R, O]{Aggregation: a}
-	})
+	return supplying(func() core.Processor { return &aggregator[K, R, O]{Aggregation: a} })
 }
 
 // A Feed is one input of an aggregation, with its item type hidden. The feeds of
@@ -101,52 +95,3 @@ func (f *feeding[T, K]) add(to column.Accumulators, slots []int32, sel flow.Sele
 }
 
 func (f *feeding[T, K]) setAside(sel flow.Selection) { f.picker.emit(f.aside, f.batch, sel) }
-
-// A resultWriter turns accumulators into output items.
-type resultWriter[K comparable, R, O any] struct {
-	out     *core.Emitter[O]
-	shape   func(Bounds, K, R) O
-	partial bool // some accumulators may have no result
-	timed   bool
-	limit   int
-
-	results []R
-	items   []O
-	times   []int64
-}
-
-func (a Aggregation[K, R, O]) newWriter(ports *core.Ports) *resultWriter[K, R, O] {
-	return &resultWriter[K, R, O]{
-		out: ports.Emitter(core.Output[O](0)), shape: a.Shape, limit: ports.BatchSize(),
-		partial: a.Feeds[0].traits.Partial || a.EvenIfEmpty, timed: !a.Window.IsZero(),
-	}
-}
-
-// write emits the results in slots. describe gives the key and window of each, and the window's end.
-func (w *resultWriter[K, R, O]) write(accs column.Column[R], slots []int32, describe func(slot int32) (K, *Bounds, int64)) error {
-	for chunk := range slices.Chunk(slots, w.limit) {
-		w.results, w.items, w.times = flow.Resize(w.results, len(chunk)), w.items[:0], w.times[:0]
-		if err := accs.Results(chunk, w.results); err != nil {
-			return err
-		}
-		for i, slot := range chunk {
-			if w.partial && !accs.HasResult(slot) {
-				continue
-			}
-			key, bounds, end := describe(slot)
-			w.items, w.times = append(w.items, w.shape(*bounds, key, w.results[i])), append(w.times, end-1)
-		}
-		var stamps core.Stamps
-		if w.timed {
-			stamps.Times = w.times
-		}
-		w.out.Emit(w.items, stamps)
-	}
-	return nil
-}
-
-// writeWindow is write for slots of one window, whose keys are in a table.
-func (w *resultWriter[K, R, O]) writeWindow(start, end int64, early bool, keys []K, accs column.Column[R], slots []int32) error {
-	bounds := &Bounds{instant(start), instant(end), early}
-	return w.write(accs, slots, func(slot int32) (K, *Bounds, int64) { return keys[slot], bounds, end })
-}

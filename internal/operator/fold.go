@@ -2,16 +2,13 @@ package operator
 
 import (
 	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/internal/column"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/span"
 )
 
 // A Partial is what one processor has folded, of one frame, for the keys that another owns.
 type Partial[K comparable] struct {
-	end   int64
-	keys  []K
-	accs  column.Accumulators
+	frameContents[K]
 	items int64 // how many were folded; counted only once the partial could arrive late
 	owner int
 }
@@ -129,7 +126,9 @@ func (f *folder[K, R]) shipRange(frame *frame[K, R], lo, hi int) {
 		if len(indexes) == 0 {
 			continue
 		}
-		p := Partial[K]{end: frame.end, keys: flow.Append(nil, keys, flow.At(indexes)), accs: f.feed.newColumn(), owner: owner}
+		p := Partial[K]{owner: owner}
+		p.end, p.keys = frame.end, flow.Append(nil, keys, flow.At(indexes))
+		p.accs, p.slots = f.feed.newColumn(), f.frames.counter.span(0, len(indexes))
 		f.slots = f.slots[:0]
 		for _, i := range indexes {
 			f.slots = append(f.slots, int32(lo)+i)
@@ -138,7 +137,7 @@ func (f *folder[K, R]) shipRange(frame *frame[K, R], lo, hi int) {
 			}
 		}
 		p.accs.Grow(len(indexes))
-		p.accs.Swap(f.frames.counter.span(0, len(indexes)), frame.accs, f.slots)
+		p.accs.Swap(p.slots, frame.accs, f.slots)
 		f.out.Add(p)
 	}
 }

@@ -15,11 +15,30 @@ const endOfTime = math.MaxInt64
 
 // A frame holds an accumulator for each key that has items in one step of time.
 type frame[K comparable, R any] struct {
-	end   int64
-	keys  keyed.Table[K]
-	accs  column.Column[R]
-	items int
-	tally []int64 // items per slot, if the owner counts them
+	end     int64
+	keys    keyed.Table[K]
+	accs    column.Column[R]
+	items   int
+	tally   []int64  // items per slot, if the owner counts them
+	extents []extent // per slot, for sessions
+}
+
+// frameContents are some of a frame's entries. Key i has the accumulator slots[i], and for sessions extents[i].
+type frameContents[K comparable] struct {
+	end     int64
+	keys    []K
+	accs    column.Accumulators
+	slots   []int32
+	extents []extent
+}
+
+// contents returns the entries in slots. It shares their accumulators.
+func (f *frame[K, R]) contents(slots []int32) frameContents[K] {
+	c := frameContents[K]{end: f.end, keys: flow.Append(nil, f.keys.Keys(), flow.At(slots)), accs: f.accs, slots: slots}
+	if len(f.extents) > 0 {
+		c.extents = flow.Append(nil, f.extents, flow.At(slots))
+	}
+	return c
 }
 
 // A frameSet holds the frames that are still taking items.
@@ -35,7 +54,9 @@ type frameSet[K comparable, R any] struct {
 	keys  int // in all open frames
 
 	splitter splitter
+	sieve    lateSieve
 	picker   picker[K]
+	times    picker[int64]
 	counter  counter
 }
 
@@ -44,7 +65,7 @@ func newFrameSet[K comparable, R any](window span.Window, newColumn func() colum
 	return &frameSet[K, R]{window: window, newColumn: newColumn, finder: finder, open: map[int64]*frame[K, R]{}}, err
 }
 
-// fold adds a batch to its frames. It has the log discard items whose frame has ended by the watermark.
+// fold adds a batch to its frames. It has the log discard the items that are late by the watermark.
 func (s *frameSet[K, R]) fold(b fedBatch[K], watermark int64, late *lateLog) error {
 	keys, stamps := b.keys(), b.stamps()
 	if s.window.IsZero() {
@@ -57,7 +78,14 @@ func (s *frameSet[K, R]) fold(b fedBatch[K], watermark int64, late *lateLog) err
 	for _, part := range s.splitter.byFrame(s.window, stamps.Times) {
 		if part.end <= watermark {
 			late.discard(b, part.items)
-		} else if err := s.foldFrame(part.end, b, s.picker.pick(keys, part.items), part.items); err != nil {
+			continue
+		}
+		if s.window.IsSession() && part.end-s.window.Step() < watermark {
+			if part.items = s.sieve.onTime(b, part.items, stamps.Times, watermark, late); part.items.Len() == 0 {
+				continue
+			}
+		}
+		if err := s.foldFrame(part.end, b, s.picker.pick(keys, part.items), part.items); err != nil {
 			return err
 		}
 	}
@@ -75,13 +103,21 @@ func (s *frameSet[K, R]) foldFrame(end int64, b fedBatch[K], keys []K, sel flow.
 			f.tally[slot]++
 		}
 	}
+	if s.window.IsSession() {
+		for i, t := range s.times.pick(b.stamps().Times, sel) {
+			f.extents[slots[i]].include(extent{t, t})
+		}
+	}
 	return b.add(f.accs, slots, sel)
 }
 
-// combine adds accumulators, one for each key, to a frame.
-func (s *frameSet[K, R]) combine(end int64, keys []K, accs column.Accumulators) error {
-	f, slots := s.insert(end, keys)
-	return f.accs.Combine(slots, accs, s.counter.span(0, len(keys)))
+// combine adds entries to their frame.
+func (s *frameSet[K, R]) combine(c frameContents[K]) error {
+	f, slots := s.insert(c.end, c.keys)
+	for i, e := range c.extents {
+		f.extents[slots[i]].include(e)
+	}
+	return f.accs.Combine(slots, c.accs, c.slots)
 }
 
 func (s *frameSet[K, R]) insert(end int64, keys []K) (*frame[K, R], []int32) {
@@ -98,6 +134,9 @@ func (s *frameSet[K, R]) insert(end int64, keys []K) (*frame[K, R], []int32) {
 	slots := s.finder.Insert(&f.keys, keys)
 	s.keys += len(s.finder.Added())
 	f.accs.Grow(f.keys.Slots())
+	for s.window.IsSession() && len(f.extents) < f.keys.Slots() {
+		f.extents = append(f.extents, noExtent)
+	}
 	return f, slots
 }
 
@@ -117,8 +156,7 @@ func (s *frameSet[K, R]) recycle(f *frame[K, R]) {
 	if len(s.spare) < mostSpare {
 		f.keys.Clear()
 		f.accs.Clear()
-		f.items, f.tally = 0, f.tally[:0]
+		f.items, f.tally, f.extents = 0, f.tally[:0], f.extents[:0]
 		s.spare = append(s.spare, f)
 	}
 }
-

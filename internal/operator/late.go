@@ -60,17 +60,17 @@ func (l *lateLog) discard(b asideBatch, sel flow.Selection) {
 // A lateSieve takes out the items that are before a watermark.
 type lateSieve struct{ kept, late []int32 }
 
-// onTime discards the batch's late items and selects the rest.
-func (s *lateSieve) onTime(b asideBatch, times []int64, watermark int64, log *lateLog) flow.Selection {
+// onTime discards the selected items that are late, and selects the rest.
+func (s *lateSieve) onTime(b asideBatch, sel flow.Selection, times []int64, watermark int64, log *lateLog) flow.Selection {
 	if !slices.ContainsFunc(times, func(t int64) bool { return t < watermark }) {
-		return flow.Selection{Hi: len(times)}
+		return sel
 	}
 	s.kept, s.late = s.kept[:0], s.late[:0]
-	for i, t := range times {
-		if t < watermark {
-			s.late = append(s.late, int32(i))
+	for n := range sel.Len() {
+		if i := sel.Index(n); times[i] < watermark {
+			s.late = append(s.late, i)
 		} else {
-			s.kept = append(s.kept, int32(i))
+			s.kept = append(s.kept, i)
 		}
 	}
 	log.discard(b, flow.At(s.late))

@@ -9,10 +9,12 @@ import (
 
 // A Window is a checked definition of windows. A sliding window is made of
 // frames, each one step long; a tumbling window is a single frame.
+// The frames of sessions are one timeout long.
 type Window struct {
-	size, step, offset, timeout int64
-	early                       time.Duration
-	err                         error
+	size, step, offset int64
+	session            bool
+	early              time.Duration
+	err                error
 }
 
 // Sliding defines windows of a size that start every step.
@@ -30,8 +32,9 @@ func Sliding(size, step time.Duration) Window {
 
 // Session defines windows that end after a silence.
 func Session(timeout time.Duration) Window {
-	var w Window
-	w.timeout = w.millis("timeout", timeout)
+	w := Window{session: true}
+	w.size = w.millis("timeout", timeout)
+	w.step = w.size
 	return w
 }
 
@@ -74,10 +77,10 @@ func (w Window) Err() error {
 }
 
 // IsZero reports whether no window is defined.
-func (w Window) IsZero() bool { return w.size == 0 && w.timeout == 0 }
+func (w Window) IsZero() bool { return w.size == 0 }
 
 // IsSession reports whether the windows are sessions.
-func (w Window) IsSession() bool { return w.timeout != 0 }
+func (w Window) IsSession() bool { return w.session }
 
 // Slides reports whether windows overlap.
 func (w Window) Slides() bool { return w.size != w.step }
@@ -89,7 +92,7 @@ func (w Window) Size() int64 { return w.size }
 func (w Window) Step() int64 { return w.step }
 
 // Timeout is the silence that ends a session.
-func (w Window) Timeout() int64 { return w.timeout }
+func (w Window) Timeout() int64 { return w.size }
 
 // Early is the period of early results, or 0.
 func (w Window) Early() time.Duration { return w.early }
