@@ -1,0 +1,36 @@
+export GOTOOLCHAIN := go1.27.3
+
+LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)
+
+.PHONY: demo test test-race test-interop lint bench
+
+## demo: count the words in this project's manual
+demo:
+	go run ./examples/topwords docs
+
+## test: everything that needs only Go
+test:
+	go test ./...
+
+## test-race: the same under the race detector, which needs a C compiler
+test-race:
+	go test -race -short ./...
+
+## test-interop: compare results with real Hazelcast Jet; needs a JDK and Maven
+test-interop:
+	go test -tags interop -count=1 ./interop/...
+
+## lint: go vet and golangci-lint
+lint: $(LINT)
+	go vet -tags interop ./...
+	$(LINT) run
+
+## bench: measure beside real Jet and Flink; needs a JDK and Maven
+bench:
+	go run ./bench
+
+# It is built here because one built by an older Go cannot parse generic methods.
+$(LINT):
+	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@

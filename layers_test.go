@@ -1,0 +1,56 @@
+package ramjet_test
+
+import (
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/ramjet/ramjet"
+
+// layers is the table in docs/architecture.md, from the top down.
+var layers = [][]string{
+	{"examples/*", "bench", "bench/start", "interop"},
+	{"ramjettest", "bench/peers"},
+	{"", "bench/internal/*"},
+	{"internal/plan", "internal/job"},
+	{"source", "sink", "service", "internal/operator", "internal/exec"},
+	{"aggregate", "window", "join"},
+	{"core"},
+	{"grid", "store/jetstream", "store/storetest", "internal/state"},
+	{"internal/keyed", "internal/column", "internal/span", "internal/text"},
+	{"internal/codec", "store"},
+	{"internal/flow", "internal/testmain"},
+}
+
+func layerOf(t *testing.T, importPath string) int {
+	name := strings.TrimPrefix(strings.TrimPrefix(importPath, module), "/")
+	layer := slices.IndexFunc(layers, func(patterns []string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched })
+	})
+	if layer < 0 {
+		t.Errorf("%s is in no layer", importPath)
+	}
+	return layer
+}
+
+func goList(t *testing.T, args ...string) string {
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+func TestPackagesImportOnlyLowerLayers(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		fields := strings.Fields(line)
+		for _, imported := range fields[1:] {
+			if strings.HasPrefix(imported, module) && layerOf(t, imported) <= layerOf(t, fields[0]) {
+				t.Errorf("%s imports %s, which is not below it", fields[0], imported)
+			}
+		}
+	}
+}
