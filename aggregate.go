@@ -27,6 +27,25 @@ func (s KeyedStage[K, T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[grid.Ent
 	}).feed(s, column.Op[T, R](op)).stage()
 }
 
+// CoAggregate folds two bounded inputs by their common key, and returns fn of each key's two results.
+// Where one input lacks the key, its result is that of no items, or else the zero value.
+func (s KeyedStage[K, T]) CoAggregate[U, R1, R2, R any](op aggregate.Op[T, R1], other KeyedStage[K, U], otherOp aggregate.Op[U, R2], fn func(K, R1, R2) R) Stage[R] {
+	a := s.startAggregation("co-aggregate", nil, func(_ operator.Bounds, key K, both aggregate.Pair[R1, R2]) R {
+		return fn(key, both.First, both.Second)
+	})
+	if fn == nil {
+		a.mistake(errNilFunction)
+	}
+	left, right := coOps(op, otherOp)
+	return a.feed(s, left).feed(other, right).stage()
+}
+
+func coOps[T, U, A, B any](left aggregate.Op[T, A], right aggregate.Op[U, B]) (column.Op[T, aggregate.Pair[A, B]], column.Op[U, aggregate.Pair[A, B]]) {
+	return column.Co(column.Op[T, A](left), column.Op[U, B](right), func(a A, b B) aggregate.Pair[A, B] {
+		return aggregate.Pair[A, B]{First: a, Second: b}
+	})
+}
+
 // An aggregation is a stage under construction that folds one or more inputs into results R, and emits them as O.
 type aggregation[K comparable, R, O any] struct {
 	pipeline *Pipeline
@@ -38,7 +57,7 @@ type aggregation[K comparable, R, O any] struct {
 func (s KeyedStage[K, T]) startAggregation[R, O any](name string, window *span.Window, shape func(operator.Bounds, K, R) O) *aggregation[K, R, O] {
 	a := &aggregation[K, R, O]{pipeline: s.pipeline, def: operator.Aggregation[K, R, O]{Shape: shape}}
 	a.node = &plan.Node{
-		Stage: plan.NewStage(name), Layout: s.layout(), Sparse: s.unkeyed,
+		Stage: plan.NewStage(name), Layout: s.layout(), Sparse: s.unkeyed, Holds: true,
 		Time: plan.DropsTime, Check: needsBounded("its aggregate would never be complete; use Window or RollingAggregate"),
 		Build: runningFor(func(plan.Facts) operator.Supplier { return a.def.Supplier() }),
 	}
@@ -49,7 +68,7 @@ func (s KeyedStage[K, T]) startAggregation[R, O any](name string, window *span.W
 	return a
 }
 
-func (a *aggregation[K, R, O]) mistake(err error) { a.pipeline.graph.Mistake(a.node.Stage, err) }
+func (a *aggregation[K, R, O]) mistake(err error) { a.pipeline.graph().Mistake(a.node.Stage, err) }
 
 // feed adds an input. Where the operation allows, its items are folded before they are sent to their keys' owners.
 func (a *aggregation[K, R, O]) feed[T any](from KeyedStage[K, T], op column.Op[T, R]) *aggregation[K, R, O] {
@@ -65,7 +84,7 @@ func (a *aggregation[K, R, O]) feed[T any](from KeyedStage[K, T], op column.Op[T
 
 	items := from.flow
 	if feed.Folds(window) && from.lateTo == nil { // a late item that had been folded could not be handed back
-		fold := a.pipeline.graph.Add(&plan.Node{
+		fold := a.pipeline.graph().Add(&plan.Node{
 			Stage: a.node.Stage, Part: "fold" + strings.Repeat("-other", port), Layout: plan.Spread,
 			Inputs: []plan.Input{items.To(0).InOrder(false)}, Build: running(operator.Fold(window, feed)),
 		})

@@ -25,8 +25,8 @@ func (s Stage[T]) LeftHashJoin[U any, K comparable, R any](table Stage[U], key f
 
 func (s Stage[T]) hashJoin[U any, K comparable, R any](stage *plan.Stage, table Stage[U], tableKey func(U) K, probe operator.Probe[T, K, U, R]) Stage[R] {
 	_, err := codec.KeyOf[K]()
-	s.pipeline.graph.Mistake(stage, err)
-	built := plan.Flow[*operator.JoinTable[K, U]]{Node: s.pipeline.graph.Add(&plan.Node{
+	s.pipeline.graph().Mistake(stage, err)
+	built := plan.Flow[*operator.JoinTable[K, U]]{Node: s.pipeline.graph().Add(&plan.Node{
 		Stage: stage, Part: "table", Layout: plan.Single, Inputs: []plan.Input{table.flow.To(0).InOrder(true)},
 		Check: needsBounded("it cannot be a hash join's table"), Build: running(operator.BuildTable(tableKey)),
 	})}

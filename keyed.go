@@ -45,9 +45,26 @@ func (s KeyedStage[K, T]) MapStateful[S, R any](fn func(state *S, key K, item T)
 
 // RollingAggregate returns, for each item, its key's result so far.
 func (s KeyedStage[K, T]) RollingAggregate[R any](op aggregate.Op[T, R]) Stage[grid.Entry[K, R]] {
+	return s.rolling(op, func(key K, result R) grid.Entry[K, R] { return grid.Entry[K, R]{Key: key, Value: result} })
+}
+
+// MapStateful returns fn of each item and of one state for the whole stage, which starts as S's zero value.
+// One processor runs it. The pointer is valid only during the call.
+func (s Stage[T]) MapStateful[S, R any](fn func(state *S, item T) R) Stage[R] {
+	all := s.asOneGroup()
+	return all.stateful[R](all.newStage("map-stateful", fn != nil),
+		operator.MapStateful(all.key, func(state *S, _ struct{}, item T) R { return fn(state, item) }))
+}
+
+// RollingAggregate returns, for each item, the result of all items so far. One processor runs it.
+func (s Stage[T]) RollingAggregate[R any](op aggregate.Op[T, R]) Stage[R] {
+	return s.asOneGroup().rolling(op, func(_ struct{}, result R) R { return result })
+}
+
+func (s KeyedStage[K, T]) rolling[R, O any](op aggregate.Op[T, R], shape func(K, R) O) Stage[O] {
 	stage := s.newStage("rolling-aggregate", true)
-	s.pipeline.graph.Mistake(stage, column.Op[T, R](op).Err())
-	return s.stateful[grid.Entry[K, R]](stage, operator.Rolling(s.key, column.Op[T, R](op)))
+	s.pipeline.graph().Mistake(stage, column.Op[T, R](op).Err())
+	return s.stateful[O](stage, operator.Rolling(s.key, column.Op[T, R](op), shape))
 }
 
 func (s KeyedStage[K, T]) newStage(name string, hasFunctions bool) *plan.Stage {

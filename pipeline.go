@@ -1,47 +1,51 @@
 package ramjet
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
+	"time"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/exec"
-	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/plan"
 )
 
 // A Pipeline is a graph of stages. It can be run any number of times.
 // Building it is not safe for concurrent use.
-type Pipeline struct {
-	graph  plan.Graph
-	dags   []*core.DAG
-	config exec.Config
-}
+type Pipeline plan.Pipeline
+
+func (p *Pipeline) def() *plan.Pipeline { return (*plan.Pipeline)(p) }
+func (p *Pipeline) graph() *plan.Graph  { return p.def().Graph() }
 
 // An Option changes how a pipeline runs, but not its results.
-type Option struct{ apply func(*exec.Config) }
+type Option struct{ apply func(*plan.Settings) }
 
 // Parallelism sets the number of cores to plan for. The default is GOMAXPROCS.
-func Parallelism(cores int) Option { return Option{func(c *exec.Config) { c.Parallelism = cores }} }
+func Parallelism(cores int) Option { return Option{func(c *plan.Settings) { c.Parallelism = cores }} }
 
 // BatchSize sets the most items that move between stages at a time. The default is 1,024.
-func BatchSize(items int) Option { return Option{func(c *exec.Config) { c.BatchSize = items }} }
+func BatchSize(items int) Option { return Option{func(c *plan.Settings) { c.BatchSize = items }} }
 
 // WithoutFusion runs every stage on goroutines of its own, which is slower but tells them apart in a profile.
-func WithoutFusion() Option { return Option{func(c *exec.Config) { c.NoFusion = true }} }
+func WithoutFusion() Option { return Option{func(c *plan.Settings) { c.NoFusion = true }} }
+
+// CommitInterval sets how often [Pipeline.Run] commits transactional sinks. The default is a second.
+func CommitInterval(d time.Duration) Option {
+	return Option{func(c *plan.Settings) { c.CommitInterval = max(d, time.Millisecond) }}
+}
 
 // Logger sets where the pipeline logs. The default is [slog.Default].
-func Logger(logger *slog.Logger) Option { return Option{func(c *exec.Config) { c.Logger = logger }} }
+func Logger(logger *slog.Logger) Option { return Option{func(c *plan.Settings) { c.Logger = logger }} }
 
 // NewPipeline returns an empty pipeline.
 func NewPipeline(opts ...Option) *Pipeline {
 	p := &Pipeline{}
 	for _, opt := range opts {
 		if opt.apply != nil {
-			opt.apply(&p.config)
+			opt.apply(p.def().Settings())
 		}
 	}
 	return p
@@ -69,21 +73,22 @@ func (p *Pipeline) ReadFrom[T any](src core.Source[T]) Stage[T] {
 
 // Include adds a DAG of the Core API, to run beside the pipeline's stages, and returns p.
 func (p *Pipeline) Include(dag *core.DAG) *Pipeline {
-	p.dags = append(p.dags, dag)
+	p.def().Include(dag)
 	return p
 }
 
 // Run runs the pipeline in this process until its sources end, something fails, or ctx is done.
+// It keeps no snapshots. Transactional sinks commit at intervals once no bounded source is running, and at the end.
 //
 // Once it has failed or been cancelled it returns within a second, unless a
 // destroy function takes longer. If a user's function ignores its context and
 // has not returned by then, the error says so, and the clean-up follows when it does.
 func (p *Pipeline) Run(ctx context.Context) error {
-	layout, err := p.compile()
+	layout, err := p.def().Compile()
 	if err != nil {
 		return err
 	}
-	return layout.Run(ctx)
+	return job.RunOnce(ctx, layout, cmp.Or(p.def().Settings().CommitInterval, time.Second))
 }
 
 // Explain describes how the pipeline would run: which stages are fused, their parallelism, and the edges between them.
@@ -93,39 +98,16 @@ func (p *Pipeline) Explain() (string, error) { return p.explain((*exec.Layout).T
 func (p *Pipeline) ExplainDOT() (string, error) { return p.explain((*exec.Layout).DOT) }
 
 func (p *Pipeline) explain(format func(*exec.Layout) string) (string, error) {
-	layout, err := p.compile()
+	layout, err := p.def().Compile()
 	if err != nil {
 		return "", err
 	}
 	return format(layout), nil
 }
 
-func (p *Pipeline) compile() (*exec.Layout, error) {
-	config := p.config.WithDefaults()
-	if config.Parallelism < 1 || config.BatchSize < 1 {
-		return nil, fmt.Errorf("the parallelism is %d and the batch size %d; both must be at least 1", config.Parallelism, config.BatchSize)
-	}
-	dag := &core.DAG{}
-	mistakes := p.graph.Compile(dag, config.Parallelism)
-	graph := (*flow.Graph)(dag)
-	for _, included := range p.dags {
-		graph.Include((*flow.Graph)(included))
-	}
-	if len(graph.Vertices()) == 0 && len(mistakes) == 0 {
-		return nil, errors.New("the pipeline is empty")
-	}
-	layout, more := exec.NewLayout(graph, config)
-	// The vertices of one stage may each report the same mistake.
-	seen := map[string]bool{}
-	return layout, errors.Join(slices.DeleteFunc(append(mistakes, more...), func(err error) bool {
-		defer func() { seen[err.Error()] = true }()
-		return seen[err.Error()]
-	})...)
-}
-
 // add adds a node, and returns its output as a stage.
 func (p *Pipeline) add[T any](node *plan.Node) Stage[T] {
-	return Stage[T]{p, plan.Flow[T]{Node: p.graph.Add(node)}}
+	return Stage[T]{p, plan.Flow[T]{Node: p.graph().Add(node)}}
 }
 
 var errNilFunction = errors.New("a function is nil")
@@ -134,7 +116,7 @@ var errNilFunction = errors.New("a function is nil")
 func (p *Pipeline) newStage(name string, hasFunctions bool) *plan.Stage {
 	stage := plan.NewStage(name)
 	if !hasFunctions {
-		p.graph.Mistake(stage, errNilFunction)
+		p.graph().Mistake(stage, errNilFunction)
 	}
 	return stage
 }

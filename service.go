@@ -52,9 +52,9 @@ func (s Stage[T]) FlatMapUsingService[S, R any](f service.Factory[S], fn func(ct
 func (s Stage[T]) MapUsingServiceBatched[S, R any](f service.Factory[S], maxBatch int, fn func(context.Context, S, []T) ([]R, error), opts ...service.CallOption) Stage[R] {
 	stage := s.pipeline.newStage("map-using-service-batched", fn != nil)
 	calls, err := f.Calls(opts...)
-	s.pipeline.graph.Mistake(stage, err)
+	s.pipeline.graph().Mistake(stage, err)
 	if maxBatch < 1 {
-		s.pipeline.graph.Mistake(stage, fmt.Errorf("the largest batch is %d; it must be at least 1", maxBatch))
+		s.pipeline.graph().Mistake(stage, fmt.Errorf("the largest batch is %d; it must be at least 1", maxBatch))
 	}
 	return Stage[R]{s.pipeline, callAsync(s.pipeline, s.flow, stage, f, calls, maxBatch, func(ctx context.Context, svc S, items []T) ([]R, error) {
 		results, err := fn(ctx, svc, items)
@@ -64,14 +64,14 @@ func (s Stage[T]) MapUsingServiceBatched[S, R any](f service.Factory[S], maxBatc
 
 func callEach[T, S, R any](p *Pipeline, from plan.Flow[T], stage *plan.Stage, f service.Factory[S], fn func(context.Context, S, T) (R, error), opts []service.CallOption) plan.Flow[R] {
 	calls, err := f.Calls(opts...)
-	p.graph.Mistake(stage, err)
+	p.graph().Mistake(stage, err)
 	if calls.Concurrency > 1 {
 		return callAsync(p, from, stage, f, calls, 1, func(ctx context.Context, svc S, items []T) ([]R, error) {
 			result, err := fn(ctx, svc, items[0])
 			return []R{result}, err
 		})
 	}
-	stage.Fallible = p.graph.Add(&plan.Node{
+	stage.Fallible = p.graph().Add(&plan.Node{
 		Stage: stage, Layout: plan.Spread, Inputs: []plan.Input{from.To(0)},
 		Build: running(operator.CallEach(operator.Call[S, T, R]{Open: f.Open, Fn: fn, Timeout: calls.Timeout})),
 	})
@@ -80,7 +80,7 @@ func callEach[T, S, R any](p *Pipeline, from plan.Flow[T], stage *plan.Stage, f 
 
 // callAsync adds a node whose calls run beside it. It is not fused, so that it can emit results while its producer is blocked.
 func callAsync[T, S, R any](p *Pipeline, from plan.Flow[T], stage *plan.Stage, f service.Factory[S], calls service.Calls, group int, fn func(context.Context, S, []T) ([]R, error)) plan.Flow[R] {
-	stage.Fallible = p.graph.Add(&plan.Node{
+	stage.Fallible = p.graph().Add(&plan.Node{
 		Stage: stage, Layout: plan.Spread, Inputs: []plan.Input{from.To(0)}, Unfused: true, Shuffles: calls.Unordered,
 		Build: runningFor(func(facts plan.Facts) operator.Supplier {
 			return operator.CallAsync(operator.Call[S, []T, []R]{Open: f.Open, Fn: fn, Timeout: calls.Timeout},

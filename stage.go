@@ -19,7 +19,7 @@ type Stage[T any] struct {
 // Named sets the stage's name, which must be unique in the pipeline.
 func (s Stage[T]) Named(name string) Stage[T] {
 	if stage := s.flow.Node.Stage; name == "" {
-		s.pipeline.graph.Mistake(stage, errors.New("the name is empty"))
+		s.pipeline.graph().Mistake(stage, errors.New("the name is empty"))
 	} else {
 		stage.Name, stage.Named = name, true
 	}
@@ -30,7 +30,7 @@ func (s Stage[T]) Named(name string) Stage[T] {
 // stages that follow it have the same number. Order is kept.
 func (s Stage[T]) LocalParallelism(n int) Stage[T] {
 	if stage := s.flow.Node.Stage; n < 1 {
-		s.pipeline.graph.Mistake(stage, fmt.Errorf("the local parallelism is %d; it must be at least 1", n))
+		s.pipeline.graph().Mistake(stage, fmt.Errorf("the local parallelism is %d; it must be at least 1", n))
 	} else {
 		stage.Parallelism = n
 	}
@@ -98,7 +98,7 @@ func (s Stage[T]) Peek(fn func(T)) Stage[T] {
 // All items of a source partition reach the same one, in order.
 func (s Stage[T]) Transform[R any](name string, supplier core.Supplier[core.Processor]) Stage[R] {
 	return s.pipeline.add[R](&plan.Node{
-		Stage: plan.NewStage(name), Layout: plan.Whole, Inputs: []plan.Input{s.flow.To(0).InOrder(true)},
+		Stage: plan.NewStage(name), Layout: plan.Whole, Inputs: []plan.Input{s.flow.To(0).InOrder(true)}, Holds: true,
 		Build: func(dag *core.DAG, _ plan.Facts) core.Vertex { return dag.AddVertex("", supplier) },
 	}).fallible()
 }
@@ -107,7 +107,7 @@ func (s Stage[T]) Transform[R any](name string, supplier core.Supplier[core.Proc
 func (s Stage[T]) Sort(cmp func(a, b T) int) Stage[T] {
 	return s.pipeline.add[T](&plan.Node{
 		Stage: s.pipeline.newStage("sort", cmp != nil), Layout: plan.Single, Inputs: []plan.Input{s.flow.To(0).InOrder(true)},
-		Time: plan.DropsTime, Check: needsBounded("it can never be sorted"), Build: running(operator.Sort(cmp)),
+		Holds: true, Time: plan.DropsTime, Check: needsBounded("it can never be sorted"), Build: running(operator.Sort(cmp)),
 	})
 }
 
@@ -123,7 +123,7 @@ func needsBounded(otherwise string) func(plan.Facts) error {
 // DeadLetters takes the items that this stage failed on, which would otherwise fail the job. A panic still does.
 func (s Stage[T]) DeadLetters(to core.Sink[core.DeadLetter]) Stage[T] {
 	if stage := s.flow.Node.Stage; stage.Fallible == nil {
-		s.pipeline.graph.Mistake(stage, errors.New("it cannot fail on an item, so it has no dead letters; put DeadLetters right after the stage that can"))
+		s.pipeline.graph().Mistake(stage, errors.New("it cannot fail on an item, so it has no dead letters; put DeadLetters right after the stage that can"))
 	} else {
 		s.pipeline.write(plan.Flow[core.DeadLetter]{Node: stage.Fallible, Output: int(core.DeadLetters)}, to)
 	}

@@ -3,6 +3,7 @@ package ramjet_test
 import (
 	"cmp"
 	"errors"
+	"flag"
 	"math"
 	"math/rand/v2"
 	"net/netip"
@@ -137,6 +138,8 @@ func TestSteadyStreamAllocatesNothingPerItem(t *testing.T) {
 	}
 }
 
+var rewrite = flag.Bool("rewrite", false, "rewrite the expected plans in testdata")
+
 func TestExplain(t *testing.T) {
 	p := newPipeline()
 	names := p.ReadFrom(source.Items("a")).Named(`the "names"`)
@@ -146,6 +149,9 @@ func TestExplain(t *testing.T) {
 		WriteTo(&bin[window.Keyed[string, int64]]{})
 	for file, explain := range map[string]func() (string, error){"plan.txt": p.Explain, "plan.dot": p.ExplainDOT} {
 		got, err := explain()
+		if *rewrite {
+			err = errors.Join(err, os.WriteFile(filepath.Join("testdata", file), []byte(got), 0o600))
+		}
 		want, readErr := os.ReadFile(filepath.Join("testdata", file))
 		if err != nil || got != string(want) {
 			t.Errorf("%s: %v; got\n%s", file, errors.Join(err, readErr), got)

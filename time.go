@@ -63,9 +63,9 @@ func (s Stage[T]) withEventTime(stage *plan.Stage, fn func(T) time.Time, allowed
 			opt.apply(&config)
 		}
 	}
-	s.pipeline.graph.Mistake(stage, config.Validate())
+	s.pipeline.graph().Mistake(stage, config.Validate())
 	if config.maxAhead != nil && *config.maxAhead < 0 {
-		s.pipeline.graph.Mistake(stage, fmt.Errorf("MaxAhead is %v; it must not be negative", *config.maxAhead))
+		s.pipeline.graph().Mistake(stage, fmt.Errorf("MaxAhead is %v; it must not be negative", *config.maxAhead))
 	}
 	stamped := s.pipeline.add[T](&plan.Node{
 		Stage: stage, Layout: plan.Follow, Inputs: []plan.Input{s.flow.To(0)}, Time: plan.SetsTime,

@@ -1,6 +1,8 @@
 package ramjet
 
 import (
+	"errors"
+
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/column"
@@ -58,6 +60,23 @@ func (s WindowedStage[T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[window.R
 // Aggregate returns a result for each key and window that has items. A key's results come in the order of their ends.
 func (s KeyedWindowedStage[K, T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[window.Keyed[K, R]] {
 	return s.keyed.startAggregation("window", &s.window, keyedResult[K, R]).feed(s.keyed, column.Op[T, R](op)).stage()
+}
+
+// CoAggregate is Aggregate for two inputs with a common key. Where one of them has no
+// items in a key's window, its result is that of no items, or else the zero value.
+func (s KeyedWindowedStage[K, T]) CoAggregate[U, R1, R2 any](op aggregate.Op[T, R1], other KeyedStage[K, U], otherOp aggregate.Op[U, R2]) Stage[window.Keyed[K, aggregate.Pair[R1, R2]]] {
+	left, right := coOps(op, otherOp)
+	return s.keyed.startAggregation("window", &s.window, keyedResult[K, aggregate.Pair[R1, R2]]).feed(s.keyed, left).feed(other, right).stage()
+}
+
+// Distinct returns each key's first item in each window, when the window ends and with that time.
+// To have the window's bounds too, aggregate with [aggregate.Any].
+func (s KeyedWindowedStage[K, T]) Distinct() Stage[T] {
+	a := s.keyed.startAggregation("distinct", &s.window, func(_ operator.Bounds, _ K, first T) T { return first })
+	if s.window.Early() > 0 {
+		a.mistake(errors.New("early results would repeat the items"))
+	}
+	return a.feed(s.keyed, column.Op[T, T](aggregate.Reduce(func(first, _ T) T { return first }))).stage()
 }
 
 func keyedResult[K comparable, R any](w operator.Bounds, key K, result R) window.Keyed[K, R] {

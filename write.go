@@ -32,7 +32,7 @@ func (p *Pipeline) write[T any](flow plan.Flow[T], to core.Sink[T]) {
 	if def.LocalParallelism > 0 {
 		node.Layout, node.Stage.Parallelism = plan.Spread, def.LocalParallelism
 	}
-	p.graph.Add(node)
+	p.graph().Add(node)
 }
 
 // Side returns a sink whose items come out of the stage, so dead letters and late items can be processed.
@@ -103,8 +103,7 @@ func (s Stage[T]) All(ctx context.Context) iter.Seq2[T, error] {
 
 // runInto runs a copy of the pipeline in which the stage also goes to take.
 func (s Stage[T]) runInto(ctx context.Context, name string, take func(context.Context, []T)) error {
-	p := *s.pipeline
-	p.graph = *p.graph.Clone()
+	p := (*Pipeline)(s.pipeline.def().Clone())
 	p.write(s.flow, core.SinkVertex[T]{Name: name, Supplier: operator.Drain(take), LocalParallelism: 1})
 	return p.Run(ctx)
 }

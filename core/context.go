@@ -13,7 +13,12 @@ import (
 // Context tells a supplier or a processor where it runs. It is cancelled when the execution ends.
 type Context struct {
 	context.Context
-	JobName, StageName            string
+	JobName, StageName string
+	// JobID tells the job from others that had or will have its name. It has only letters and digits.
+	JobID string
+	// Epoch rises with every execution of the job, so it can serve as a fencing token.
+	Epoch                         uint64
+	Guarantee                     Guarantee
 	GlobalIndex, TotalParallelism int
 	LocalIndex, LocalParallelism  int
 	MemberIndex, MemberCount      int
@@ -26,7 +31,7 @@ func newContext(scope flow.Scope) Context {
 	place := scope.Place()
 	return Context{
 		Context: scope.Context(),
-		JobName: place.Job, StageName: place.Stage,
+		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee,
 		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
 		LocalIndex: place.Index, LocalParallelism: place.Parallelism,
 		MemberCount: 1,

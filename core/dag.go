@@ -50,6 +50,13 @@ func (v Vertex) Paced() Vertex {
 	return v
 }
 
+// HoldsResults says that results can wait in the processors' state, as they do in an open window.
+// Unless snapshots are durable, sources then acknowledge their input only when the job completes.
+func (v Vertex) HoldsResults() Vertex {
+	v.def.Holds = true
+	return v
+}
+
 // Named sets the vertex's name.
 func (v Vertex) Named(name string) Vertex {
 	v.def.Name, v.def.Stage = name, name

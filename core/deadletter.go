@@ -44,6 +44,7 @@ func (r Rejecter) Reject[T any](b Batch[T], i int, cause error) error {
 		return cause
 	}
 	letter := DeadLetter{Stage: r.stage, Item: replayable(b.Items[i]), Err: cause.Error(), Origin: origin}
+	r.out.ports.host.Count(flow.DeadLetters, 1)
 	r.out.Emit([]DeadLetter{letter}, Stamps{Partition: b.Partition})
 	return nil
 }

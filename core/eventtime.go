@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
@@ -49,7 +50,7 @@ func GenerateWatermarks[T any](policy EventTimePolicy) Supplier[Processor] {
 		return &watermarker[T]{
 			policy: policy, lag: (policy.AllowedLag + time.Millisecond - 1).Milliseconds(),
 			lanes:   map[*flow.Partition]*lane{},
-			highest: flow.PartitionsKnown, sent: Signal{Time: flow.NoWatermark},
+			highest: flow.PartitionsKnown, horizon: flow.NoWatermark, sent: Signal{Time: flow.NoWatermark},
 		}, nil
 	})
 }
@@ -68,6 +69,7 @@ type watermarker[T any] struct {
 	known   bool   // every source has opened its first partitions
 	slowest *lane  // the lane that set the last watermark
 	highest int64  // the greatest watermark of any lane so far
+	horizon int64  // the greatest event time so far, or explicit watermark
 	sent    Signal // the last watermark
 
 	// While all lanes are idle, event time runs on from idleFrom, where it stood at quietSince.
@@ -96,6 +98,7 @@ func (w *watermarker[T]) receive(b Batch[T]) error {
 	l := w.lanes[b.Partition]
 	if l == nil {
 		if !w.known { // bounded input, which has no late items
+			w.horizon = max(w.horizon, slices.Max(b.Times))
 			w.out.Emit(b.Items, b.Stamps)
 			return flow.CheckTimes(b.Times)
 		}
@@ -153,7 +156,9 @@ const laneStart = -flow.MaxTime
 func (w *watermarker[T]) open(partition *flow.Partition) *lane {
 	l := &lane{watermark: laneStart}
 	w.lanes[partition] = l
-	w.publish()
+	if w.slowest == nil || w.slowest.watermark > l.watermark {
+		w.publish()
+	}
 	return l
 }
 
@@ -173,7 +178,10 @@ func (w *watermarker[T]) moved(partition *flow.Partition, l *lane) {
 	if partition != nil {
 		partition.SetWatermark(l.watermark)
 	}
-	w.highest = max(w.highest, l.watermark)
+	w.highest, w.horizon = max(w.highest, l.watermark), max(w.horizon, l.watermark)
+	if !l.explicit {
+		w.horizon = max(w.horizon, l.watermark+w.lag)
+	}
 	if l == w.slowest {
 		w.publish()
 	}
@@ -240,6 +248,14 @@ func (w *watermarker[T]) publish() {
 	default:
 		w.send(flow.Watermark, w.slowest.watermark)
 	}
+}
+
+// Prepare hands the greatest event time on to the consumers, whose snapshots then hold it.
+func (w *watermarker[T]) Prepare() error {
+	if w.horizon != flow.NoWatermark {
+		w.ports.Forward(Signal{Kind: flow.Horizon, Time: w.horizon})
+	}
+	return nil
 }
 
 func (w *watermarker[T]) OnWake() error {

@@ -67,6 +67,9 @@ func (p *Ports) WakeAfter(d time.Duration) { p.host.WakeAfter(d) }
 // BatchSize is the most items that a processor receives in one batch.
 func (p *Ports) BatchSize() int { return p.host.BatchSize() }
 
+// CountLate adds to the number of late items in the job's info.
+func (p *Ports) CountLate(items int64) { p.host.Count(flow.LateItems, items) }
+
 // settle ends a call to the processor that returned err.
 func (p *Ports) settle(err error) error {
 	if err == nil {

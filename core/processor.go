@@ -6,7 +6,8 @@ import (
 
 // A Processor is one parallel instance of a vertex. Beyond Open, it may
 // implement any of [WatermarkHandler], [SignalHandler], [InputDoneHandler],
-// [Waker], [Flusher], [Completer] and [io.Closer]. Close is called exactly once
+// [Waker], [Flusher], [Completer], [Snapshotter], [Starter], [Preparer], [Committer] and [io.Closer].
+// Close is called exactly once
 // if the processor was created, however the execution ends.
 type Processor interface {
 	// Open binds the processor's inputs and outputs. It must not emit.
@@ -90,6 +91,7 @@ func hooksOf(processor Processor, ports *Ports) (flow.Hooks, error) {
 	if p, ok := processor.(Completer); ok {
 		hooks.Complete = func() error { return ports.settle(p.Complete()) }
 	}
+	addRecoveryHooks(&hooks, processor, ports)
 	return hooks, nil
 }
 

@@ -18,6 +18,11 @@ type SinkVertex[T any] struct {
 	// Buffered says that the processors are [Flusher]s. They get goroutines of their own, so that
 	// items gather during a flush.
 	Buffered bool
+	// Transactional says that the processors are [Committer]s, which give exactly-once. When they start,
+	// they commit the transactions that they restored, and abort all others of the job's earlier executions.
+	Transactional bool
+	// Idempotent says that writing an item again changes nothing, which gives exactly-once too.
+	Idempotent bool
 	// Err is a mistake in the sink's definition. It is reported before anything runs.
 	Err error
 }
@@ -32,6 +37,9 @@ func (d *DAG) AddSink[T any](sink Sink[T]) Vertex {
 	if def.LocalParallelism != 0 {
 		v.LocalParallelism(def.LocalParallelism)
 	}
-	v.def.Err = errors.Join(def.Err, v.def.Err)
+	v.def.Err, v.def.Transactional = errors.Join(def.Err, v.def.Err), def.Transactional
+	if !def.Transactional && !def.Idempotent {
+		v.def.Guarantee = AtLeastOnce
+	}
 	return v
 }

@@ -28,6 +28,8 @@ type SourceVertex[T any] struct {
 	Bounded bool
 	// Timestamped sources give every item an event time of their own.
 	Timestamped bool
+	// Resumes says that the processors are [Snapshotter]s. It is only for Explain, which names the streams that are not.
+	Resumes bool
 	// Rejects says that the source uses [Outbox.Reject].
 	Rejects bool
 	// LocalParallelism is the number of processors on each member; 0 means one in all.
@@ -57,7 +59,10 @@ type SourcePlan struct {
 func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	def := source.SourceVertex()
 	v := d.add(def.Name).LocalParallelism(max(def.LocalParallelism, 1))
-	v.def.Source, v.def.Err = true, def.Err
+	v.def.Source, v.def.Bounded, v.def.Err = true, def.Bounded, def.Err
+	if !def.Bounded && !def.Resumes {
+		v.def.Guarantee = NoGuarantee
+	}
 	if def.Err != nil {
 		return v
 	}
@@ -115,6 +120,7 @@ func (d *sourceDriver[T]) hooks() flow.Hooks {
 		hooks.Woken = d.onWake
 		d.ports.Wake()
 	}
+	addRecoveryHooks(&hooks, d.processor, d.ports)
 	return hooks
 }
 

@@ -73,6 +73,8 @@ func (x *exchange) signal(s flow.Signal) {
 	switch {
 	case s.IsWatermark():
 		x.control(func(m *message) { m.watermark = s })
+	case s.Kind == flow.Horizon:
+		x.control(func(m *message) { m.horizon = s })
 	case s.Kind == flow.TurnEnd:
 		if x.edge.turns == passesTurns || x.edge.turns == readsTurns {
 			x.control(func(m *message) { m.turnEnds++ })
@@ -86,7 +88,8 @@ func (x *exchange) signal(s flow.Signal) {
 	}
 }
 
-func (x *exchange) close() { x.control(func(m *message) { m.last = true }) }
+func (x *exchange) barrier(b *barrier) { x.control(func(m *message) { m.barrier = b }) }
+func (x *exchange) close()             { x.control(func(m *message) { m.last = true }) }
 
 func (x *exchange) control(set func(*message)) {
 	for _, q := range x.queues {

@@ -5,18 +5,18 @@
 // processors. Between tasks there is a queue per producer and consumer, on
 // which the producer blocks when it is out of credit.
 //
+// A cut is a consistent view of all processors, made by aligned barriers.
+//
 // The first failure cancels the execution's context. Tasks then unwind by a
 // panic that passes through processors, so that these need not check whether
 // each emission worked.
 package exec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,36 +27,41 @@ import (
 	"github.com/ramjet/ramjet/internal/flow"
 )
 
-// Config's zero value gives the defaults.
-type Config struct {
-	JobName     string
-	Parallelism int // processors per vertex that sets none
-	BatchSize   int
-	NoFusion    bool
-	Logger      *slog.Logger
-}
-
-// DefaultBatchSize keeps a batch and its scratch columns within a core's cache.
-const DefaultBatchSize = 1024
-
-// WithDefaults fills in what is not set.
-func (c Config) WithDefaults() Config {
-	c.Parallelism = cmp.Or(c.Parallelism, runtime.GOMAXPROCS(0))
-	c.BatchSize = cmp.Or(c.BatchSize, DefaultBatchSize)
-	c.Logger = cmp.Or(c.Logger, slog.Default())
-	return c
-}
-
 // stopGrace is how long a failed or cancelled execution waits for user code to return.
 const stopGrace = 750 * time.Millisecond
 
-type execution struct {
-	layout *Layout
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	began  time.Time
-	tasks  []*task
-	onces  sync.Map // key to *once
+// Options say what one execution of a layout is part of.
+type Options struct {
+	Job flow.Job
+	// Saved is the snapshot to start from, by vertex name.
+	Saved map[string]*flow.SavedVertex
+	// KeepsState says that cuts will be stored, so that processors must save their state.
+	KeepsState bool
+	// Barriers says that there will be cuts even if no processor commits.
+	Barriers bool
+	// FirstCut has the execution make a cut before any input is read. See [Execution.Started].
+	FirstCut bool
+	// Only, if it is not nil, selects the vertices that get processors.
+	Only func(*flow.Vertex) bool
+}
+
+// An Execution is one run of a layout. Its owner calls Started and Proceed; then,
+// from one goroutine, any number of Cut and Commit; then Release or Cancel; and Wait.
+type Execution struct {
+	layout  *Layout
+	options Options
+	parent  context.Context
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	began   time.Time
+	tasks   []*task
+	nodes   []*node
+	onces   sync.Map // key to *once
+
+	opened, started gate
+	proceed, done   chan struct{}
+	counters        [flow.Counters]atomic.Int64
+	coordination
 
 	// closeStarts and closeEnds count clean-ups, which are always awaited.
 	closeStarts, closeEnds atomic.Int64
@@ -67,27 +72,94 @@ type execution struct {
 	memberScopes []*scope
 }
 
-// Run executes the layout until all processors complete, one fails, or ctx is done.
-func (l *Layout) Run(ctx context.Context) error {
-	x := &execution{layout: l, began: time.Now()}
-	x.ctx, x.cancel = context.WithCancelCause(ctx)
-	defer x.cancel(nil)
-	x.wire()
+// A gate is passed when all tasks have arrived.
+type gate struct {
+	missing atomic.Int64
+	passed  chan struct{}
+}
 
-	done := make(chan struct{})
+func (g *gate) expect(tasks int) {
+	g.missing.Store(int64(tasks))
+	g.passed = make(chan struct{})
+}
+
+func (g *gate) arrive() {
+	if g.missing.Add(-1) == 0 {
+		close(g.passed)
+	}
+}
+
+// Start begins an execution, which ends at the latest when ctx does.
+func (l *Layout) Start(ctx context.Context, options Options) *Execution {
+	x := &Execution{layout: l, options: options, parent: ctx, began: time.Now(), proceed: make(chan struct{}), done: make(chan struct{})}
+	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.wire()
+	x.opened.expect(len(x.tasks))
+	x.started.expect(len(x.tasks))
+	x.coordination.init(x.nodes, options)
 	go func() {
-		defer close(done)
+		defer close(x.done)
 		x.execute()
 	}()
-	stuck := x.await(done)
+	return x
+}
 
+// ErrStopped is returned by the methods of an execution that has failed or been cancelled. Wait says why.
+var ErrStopped = errors.New("the execution has stopped")
+
+// Started waits until all processors are ready for input. It returns the first cut, if that was asked for.
+func (x *Execution) Started() (*Cut, error) {
+	select {
+	case <-x.started.passed:
+	case <-x.ctx.Done():
+		return nil, ErrStopped
+	}
+	if x.firstBarrier == nil {
+		return nil, nil
+	}
+	return x.awaitCut(x.firstBarrier)
+}
+
+// Proceed lets input move.
+func (x *Execution) Proceed() { close(x.proceed) }
+
+// Stopped is closed when the execution has failed or been cancelled.
+func (x *Execution) Stopped() <-chan struct{} { return x.ctx.Done() }
+
+// Cancel stops the execution. Wait then returns the cause, unless something failed first.
+func (x *Execution) Cancel(cause error) {
+	x.unfinished.Store(true)
+	x.fail(cause, false)
+}
+
+// Wait returns when all processors have closed, with nil if they all completed.
+func (x *Execution) Wait() error {
+	defer x.cancel(nil)
+	stuck := x.await(x.done)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	var stopped error
 	if failed := len(x.failures) > 0 && errors.Is(context.Cause(x.ctx), x.failures[0]); !failed && (stuck != nil || x.unfinished.Load()) {
-		stopped = cancellation(ctx)
+		stopped = cancellation(x.parent)
 	}
 	return join(slices.Concat([]error{stopped}, x.failures, []error{stuck}))
+}
+
+// Counter returns the sum of what the processors have counted.
+func (x *Execution) Counter(counter flow.Counter) int64 { return x.counters[counter].Load() }
+
+// Watermark returns the least watermark that has reached an end of the graph and is still open, or flow.NoWatermark.
+func (x *Execution) Watermark() int64 {
+	least := int64(math.MaxInt64)
+	for _, n := range x.nodes {
+		if at := n.shown.Load(); len(n.vertex.out) == 0 && at > flow.PartitionsKnown && !n.closed.Load() {
+			least = min(least, at)
+		}
+	}
+	if least == math.MaxInt64 {
+		return flow.NoWatermark
+	}
+	return least
 }
 
 // cancellation returns an error that is both ctx's error and its cause.
@@ -108,10 +180,13 @@ func join(errs []error) error {
 	return errors.Join(errs...)
 }
 
-func (x *execution) execute() {
+func (x *Execution) execute() {
 	defer x.endMemberScopes()
 	creators := map[*vertex]func(flow.Host) (flow.Hooks, error){}
 	for _, v := range x.layout.vertices {
+		if saved := x.options.Saved[v.Name]; saved != nil && saved.Finished && len(saved.Shares) == 0 || x.options.Only != nil && !x.options.Only(v.Vertex) {
+			continue
+		}
 		if x.ctx.Err() != nil || !x.guard(v.Vertex, func() (err error) {
 			creators[v], err = v.Supply(x.newMemberScope(v))
 			return err
@@ -120,18 +195,16 @@ func (x *execution) execute() {
 			return
 		}
 	}
-	// No item moves until every processor is open, so a sink that cannot open costs no input.
-	var opened, finished sync.WaitGroup
-	opened.Add(len(x.tasks))
+	var finished sync.WaitGroup
 	for _, t := range x.tasks {
-		finished.Go(func() { t.run(creators, &opened) })
+		finished.Go(func() { t.run(creators) })
 	}
 	finished.Wait()
 }
 
 // await waits for the execution to end. Go cannot stop a goroutine, so if user code ignores
 // the cancellation, it gives up and says where. The clean-up then runs when that code returns.
-func (x *execution) await(done <-chan struct{}) error {
+func (x *Execution) await(done <-chan struct{}) error {
 	select {
 	case <-done:
 		return nil
@@ -151,7 +224,7 @@ func (x *execution) await(done <-chan struct{}) error {
 	}
 }
 
-func (x *execution) stuckError() error {
+func (x *Execution) stuckError() error {
 	var stages []string
 	for _, t := range x.tasks {
 		for _, n := range t.nodes {
@@ -163,40 +236,4 @@ func (x *execution) stuckError() error {
 	return fmt.Errorf("user code has not returned, and was left running, in one of the stages %s", strings.Join(stages, ", "))
 }
 
-// abort is the panic that unwinds a task once the execution has stopped.
-type abort struct{}
-
-// guard runs a vertex's code and reports whether it succeeded. If not, the execution has stopped.
-func (x *execution) guard(v *flow.Vertex, fn func() error) bool { return x.attempt(v, fn, false) }
-
-// attempt is guard. Errors that follow the first are taken for its effects, unless they come from a clean-up.
-func (x *execution) attempt(v *flow.Vertex, fn func() error, cleanUp bool) (ok bool) {
-	var err error
-	defer func() {
-		if ok {
-			return
-		}
-		switch value := recover(); {
-		case value == any(abort{}):
-			return
-		case value != nil:
-			err = flow.NewPanicError(value)
-		case err == nil:
-			err = errors.New("user code called runtime.Goexit")
-		}
-		x.fail(v.Blame(err), cleanUp)
-	}()
-	err = fn()
-	return err == nil
-}
-
-func (x *execution) fail(err error, cleanUp bool) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if cleanUp || x.ctx.Err() == nil {
-		x.failures = append(x.failures, err)
-		x.cancel(err)
-	}
-}
-
-func (x *execution) clock() time.Duration { return time.Since(x.began) }
+func (x *Execution) clock() time.Duration { return time.Since(x.began) }

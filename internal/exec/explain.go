@@ -14,7 +14,7 @@ func (l *Layout) Text() string {
 	for i, chain := range l.chains() {
 		fmt.Fprintf(&text, "chain %d, parallelism %d\n", i+1, chain[0].parallelism)
 		for _, v := range chain {
-			fmt.Fprintf(&text, "  %q\n", v.Name)
+			fmt.Fprintf(&text, "  %q%s\n", v.Name, v.caveat(" (", ")"))
 			for _, e := range v.out {
 				fmt.Fprintf(&text, "    -> %q (%s)\n", e.to.Name, e.describe())
 			}
@@ -32,7 +32,7 @@ func (l *Layout) DOT() string {
 		fmt.Fprintf(&dot, "  subgraph cluster_%d {\n    label=\"parallelism %d\";\n", i+1, chain[0].parallelism)
 		for _, v := range chain {
 			ids[v] = len(ids) + 1
-			fmt.Fprintf(&dot, "    v%d [label=%s];\n", ids[v], strconv.Quote(v.Name))
+			fmt.Fprintf(&dot, "    v%d [label=%s];\n", ids[v], strconv.Quote(v.Name+v.caveat("\n", "")))
 		}
 		dot.WriteString("  }\n")
 	}
@@ -53,6 +53,14 @@ func (l *Layout) chains() [][]*vertex {
 		chains[chainOf[v.head]] = append(chains[chainOf[v.head]], v)
 	}
 	return chains
+}
+
+// caveat names a guarantee that is less than exactly-once.
+func (v *vertex) caveat(before, after string) string {
+	if v.Guarantee == flow.ExactlyOnce {
+		return ""
+	}
+	return before + v.Guarantee.String() + after
 }
 
 func (e *edge) describe() string {

@@ -45,6 +45,11 @@ const (
 	readsTurns
 )
 
+// Vertices returns the graph's vertices, producers first.
+func (l *Layout) Vertices() []*flow.Vertex {
+	return flow.Map(nil, l.vertices, func(v *vertex) *flow.Vertex { return v.Vertex })
+}
+
 // NewLayout checks a graph and decides how to run it. It returns a layout or all the mistakes.
 func NewLayout(graph *flow.Graph, config Config) (*Layout, []error) {
 	l := &Layout{config: config.WithDefaults()}
@@ -144,6 +149,11 @@ func (l *Layout) markBuffered() {
 // awaited returns the edges that must end before e is read.
 func (e *edge) awaited() []*edge {
 	return slices.DeleteFunc(slices.Clone(e.to.in), func(other *edge) bool { return other.Priority >= e.Priority })
+}
+
+// isAwaited reports whether another edge waits for e to end.
+func (e *edge) isAwaited() bool {
+	return slices.ContainsFunc(e.to.in, func(other *edge) bool { return other.Priority > e.Priority })
 }
 
 // mainInput returns the edge that is read after all others, or nil if there is no single one.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -20,18 +21,23 @@ type node struct {
 	outlets []outlet // of all outputs
 
 	watermark int64
+	horizon   int64
 	idle      bool
 	unflushed bool
 	completed bool
 	closed    atomic.Bool
 	woken     atomic.Bool
 	alarm     *time.Timer
+	shown     atomic.Int64 // watermark, for other goroutines
+
+	snapshotting
 }
 
 // An outlet is a producer's end of an edge.
 type outlet interface {
 	send(items flow.Items, stamps flow.Stamps)
 	signal(flow.Signal)
+	barrier(*barrier)
 	close()
 }
 
@@ -67,6 +73,9 @@ func (n *node) addInlet(e *edge) *inlet {
 	in := &inlet{node: n, edge: e, watermark: flow.NoWatermark}
 	in.pace.start(n.vertex.Paced, n.BatchSize())
 	n.inlets = append(n.inlets, in)
+	if e.isAwaited() {
+		n.x.awaited.Add(1)
+	}
 	return in
 }
 
@@ -99,8 +108,7 @@ func (n *node) Forward(s flow.Signal) {
 
 func (n *node) Wake() {
 	n.woken.Store(true)
-	n.task.woken.Store(true)
-	n.task.ring()
+	n.task.wake()
 }
 
 func (n *node) WakeAfter(d time.Duration) {
@@ -111,14 +119,34 @@ func (n *node) WakeAfter(d time.Duration) {
 	}
 }
 
+func (n *node) Count(counter flow.Counter, by int64) { n.x.counters[counter].Add(by) }
+
 func (n *node) Clock() time.Duration { return n.x.clock() }
 func (n *node) BatchSize() int       { return n.x.layout.config.BatchSize }
 
-// open creates the processor and checks that it fits its edges.
+// open creates the processor and restores its state. A vertex that had finished with nothing to save gets none.
 func (n *node) open(create func(flow.Host) (flow.Hooks, error)) (err error) {
+	saved := n.x.options.Saved[n.vertex.Name]
+	if saved != nil {
+		n.horizon, n.finishedBefore = saved.Horizon, saved.Finished
+	}
+	if create == nil {
+		return nil
+	}
 	if n.hooks, err = create(n); err != nil {
 		return err
 	}
+	if err := n.bind(); err != nil || saved == nil || len(saved.Shares) == 0 {
+		return err
+	}
+	if n.hooks.Restore == nil {
+		return errors.New("the snapshot has state for it, but it keeps none")
+	}
+	return n.hooks.Restore(*saved)
+}
+
+// bind checks that the processor fits its edges.
+func (n *node) bind() error {
 	for ordinal := range n.outputs {
 		return fmt.Errorf("output %d has an edge, but the processor made no emitter for it", ordinal)
 	}
@@ -135,9 +163,9 @@ func (n *node) open(create func(flow.Host) (flow.Hooks, error)) (err error) {
 	return nil
 }
 
-// call runs a hook, and unwinds the task if the hook fails or the execution has stopped.
+// call runs a hook unless it is nil, and unwinds the task if the hook fails or the execution has stopped.
 func (n *node) call(hook func() error) {
-	if n.x.ctx.Err() != nil || !n.x.guard(n.vertex.Vertex, hook) {
+	if n.x.ctx.Err() != nil || hook != nil && !n.x.guard(n.vertex.Vertex, hook) {
 		panic(abort{})
 	}
 }
@@ -166,6 +194,7 @@ func (n *node) coalesce(input int) {
 	}
 	if s.Time != n.watermark || idle != n.idle {
 		n.watermark, n.idle = s.Time, idle
+		n.shown.Store(s.Time)
 		n.signal(input, s)
 	}
 }
@@ -178,21 +207,25 @@ func (n *node) inletDone(input int) {
 	}
 	if slices.ContainsFunc(n.inlets, open) {
 		n.coalesce(input)
+		n.passBarrierIfAligned()
 	} else {
 		n.complete()
 	}
 }
 
 func (n *node) complete() {
+	if n.horizon != flow.NoWatermark {
+		n.signal(0, flow.Signal{Kind: flow.Horizon, Time: n.horizon})
+	}
 	n.flush()
-	if n.hooks.Complete != nil {
-		n.call(n.hooks.Complete)
-	}
+	n.call(n.hooks.Complete)
+	final := n.cut(n.x.options.KeepsState)
 	n.completed = true
-	n.close()
-	if n.x.ctx.Err() != nil {
-		panic(abort{})
+	if n.hooks.Commit == nil { // otherwise it stays until the last snapshot has been committed
+		n.close()
 	}
+	n.call(nil)
+	n.x.reportFinal(n, final)
 	for _, out := range n.outlets {
 		out.close()
 	}
@@ -218,48 +251,4 @@ func (n *node) close() {
 		in.receive = nil
 	}
 	n.closed.Store(true)
-}
-
-// An inlet is a consumer's end of an edge, from one producer. If the edge is fused it is also the producer's outlet.
-type inlet struct {
-	node    *node
-	edge    *edge
-	receive func(items flow.Items, lo, hi int, stamps flow.Stamps) error
-	pace    pace
-
-	watermark  int64
-	idle, done bool
-}
-
-func (in *inlet) send(items flow.Items, stamps flow.Stamps) {
-	n, t := in.node, in.node.task
-	for lo, end := 0, items.Len(); lo < end; {
-		hi := min(end, lo+in.pace.size())
-		n.unflushed = true
-		timed := in.pace.wantsTiming()
-		var start time.Duration
-		if timed {
-			start = t.workClock()
-		}
-		n.call(func() error { return in.receive(items, lo, hi, stamps.Range(lo, hi)) })
-		if timed {
-			in.pace.record(hi-lo, t.workClock()-start)
-			t.yieldIfDue()
-		}
-		lo = hi
-	}
-}
-
-func (in *inlet) signal(s flow.Signal) {
-	if s.IsWatermark() {
-		in.watermark, in.idle = s.Time, s.Kind == flow.Idle
-		in.node.coalesce(in.edge.Input)
-	} else if s.Kind != flow.TurnEnd || in.edge.turns != ignoresTurns {
-		in.node.signal(in.edge.Input, s)
-	}
-}
-
-func (in *inlet) close() {
-	in.done = true
-	in.node.inletDone(in.edge.Input)
 }

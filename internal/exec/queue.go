@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +19,8 @@ type message struct {
 
 	turnEnds  int
 	watermark flow.Signal
+	horizon   flow.Signal
+	barrier   *barrier // nothing joins a message after this
 	last      bool
 }
 
@@ -55,7 +56,7 @@ func (q *queue) extend(items flow.Items, stamps flow.Stamps, sel flow.Selection)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	m := q.tail
-	if m == nil || m.turnEnds > 0 || m.items.Len() == 0 || m.items.Len()+sel.Len() > q.batchSize() || !m.stamps.Accepts(stamps) {
+	if m == nil || m.turnEnds > 0 || m.barrier != nil || m.items.Len() == 0 || m.items.Len()+sel.Len() > q.batchSize() || !m.stamps.Accepts(stamps) {
 		return false
 	}
 	m.items.Append(items, sel)
@@ -129,7 +130,7 @@ func (q *queue) link(m *message) {
 func (q *queue) control(set func(*message)) {
 	q.mu.Lock()
 	wasEmpty := q.tail == nil
-	if wasEmpty {
+	if wasEmpty || q.tail.barrier != nil {
 		q.link(q.blank())
 	}
 	set(q.tail)
@@ -141,7 +142,7 @@ func (q *queue) control(set func(*message)) {
 
 // take returns the first message, if there is one and it is wanted. It is valid until the next call.
 func (q *queue) take(wanted func(*message) bool) *message {
-	if q.size.Load() == 0 {
+	if q.size.Load() == 0 || q.to.aligned {
 		return nil
 	}
 	q.mu.Lock()
@@ -193,49 +194,15 @@ func (q *queue) deliver(m *message) {
 	if m.watermark.Kind != 0 {
 		in.signal(m.watermark)
 	}
+	if m.horizon.Kind != 0 {
+		in.signal(m.horizon)
+	}
+	if m.barrier != nil {
+		in.barrier(m.barrier)
+	}
 	if m.last {
 		in.close()
 	}
 	m.items.Reset()
 	*m = message{items: m.items, stamps: m.stamps}
-}
-
-// A turnReader reads the processors that one dealer dealt to, in the dealer's turn, and so restores its order.
-type turnReader struct {
-	queues []*queue
-	ended  []int // for each queue, the turns that it has ended and the reader has not passed
-	turn   int
-}
-
-func (r *turnReader) add(q *queue) { r.queues, r.ended = append(r.queues, q), append(r.ended, 0) }
-
-func (r *turnReader) lags() bool { return slices.ContainsFunc(r.queues, (*queue).lags) }
-
-func (r *turnReader) deliverNext() bool {
-	for closed := 0; r.ended[r.turn] > 0 || r.queues[r.turn].to.done; r.turn = (r.turn + 1) % len(r.queues) {
-		if r.ended[r.turn] > 0 {
-			r.ended[r.turn]--
-			closed = 0
-		} else if closed++; closed > len(r.queues) {
-			return false
-		}
-	}
-	if r.deliver(r.turn, nil) {
-		return true
-	}
-	// A watermark need not wait for its turn: it takes effect only when all the queues have brought it.
-	delivered := false
-	for i := range r.queues {
-		delivered = r.deliver(i, func(m *message) bool { return !m.loaded() }) || delivered
-	}
-	return delivered
-}
-
-func (r *turnReader) deliver(i int, wanted func(*message) bool) bool {
-	m := r.queues[i].take(wanted)
-	if m != nil {
-		r.ended[i] += m.turnEnds
-		r.queues[i].deliver(m)
-	}
-	return m != nil
 }

@@ -11,7 +11,7 @@ import (
 
 // A scope implements [flow.Scope].
 type scope struct {
-	x      *execution
+	x      *Execution
 	vertex *vertex
 	index  int
 
@@ -25,7 +25,7 @@ type scope struct {
 func (s *scope) Context() context.Context { return s.x.ctx }
 
 func (s *scope) Place() flow.Place {
-	return flow.Place{Job: s.x.layout.config.JobName, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism}
+	return flow.Place{Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism}
 }
 
 func (s *scope) Logger() *slog.Logger { return s.x.layout.config.Logger.With("stage", s.vertex.Stage) }
@@ -85,7 +85,7 @@ func (s *scope) end() {
 	}
 }
 
-func (x *execution) newMemberScope(v *vertex) *scope {
+func (x *Execution) newMemberScope(v *vertex) *scope {
 	s := &scope{x: x, vertex: v}
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -93,7 +93,7 @@ func (x *execution) newMemberScope(v *vertex) *scope {
 	return s
 }
 
-func (x *execution) endMemberScopes() {
+func (x *Execution) endMemberScopes() {
 	x.mu.Lock()
 	scopes := x.memberScopes
 	x.mu.Unlock()

@@ -12,52 +12,84 @@ const (
 	lastBackOff  = 5 * time.Millisecond
 )
 
-// readSource reads until the source ends. A read may block, and the chain's
-// processors must still be woken on time, so a second goroutine serves them
-// meanwhile. The chain belongs to whichever of the two holds the lock.
+// readSource reads until the source ends. A read may block, and the chain's processors must
+// still be woken and barriers passed on time, so a second goroutine serves those meanwhile.
+// The chain belongs to whichever of the two holds the lock.
 func (t *task) readSource(source *node) {
 	var chain chainLock
-	if slices.ContainsFunc(t.nodes, func(n *node) bool { return n.hooks.Woken != nil }) {
+	resting := make(chan struct{}, 1) // rung when there is work that must wait for the end of a read
+	t.reading = true
+	defer func() { t.reading = false }()
+	if t.x.options.Barriers || t.x.commits.Load() || slices.ContainsFunc(t.nodes, func(n *node) bool { return n.hooks.Woken != nil }) {
 		chain = make(chainLock, 1)
-		defer t.serveWakesBeside(chain)()
-	}
-	release := func() (progress, done bool) {
-		chain.lock()
-		defer chain.unlock()
-		source.call(func() error {
-			progress, done = source.hooks.Release()
-			return nil
-		})
-		t.serveWakes()
-		t.flush()
-		return progress, done
+		defer t.serveBeside(chain, resting)()
 	}
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for backOff := time.Duration(0); ; {
-		source.call(source.hooks.Read)
-		switch progress, done := release(); {
-		case done:
-			return
+	progress, done, halted := t.betweenReads(chain, false)
+	for backOff := time.Duration(0); !done; progress, done, halted = t.betweenReads(chain, !halted) {
+		var rested <-chan time.Time
+		switch {
+		case halted:
 		case progress:
 			backOff = 0
 		default:
 			backOff = min(max(2*backOff, firstBackOff), lastBackOff)
 			timer.Reset(backOff)
+			rested = timer.C
+		}
+		if halted || rested != nil {
 			select {
-			case <-timer.C:
+			case <-rested:
+			case <-resting:
 			case <-t.x.ctx.Done():
 			}
+		}
+		if !halted {
+			source.call(source.hooks.Read)
 		}
 	}
 }
 
-func (t *task) serveWakesBeside(chain chainLock) (stop func()) {
+// betweenReads sends what the source has read, and serves what was waiting for it.
+func (t *task) betweenReads(chain chainLock, hasRead bool) (progress, done, halted bool) {
+	chain.lock()
+	defer chain.unlock()
+	source := t.nodes[0]
+	t.reading, progress = false, true
+	source.call(func() error {
+		if hasRead && !source.halted {
+			progress, done = source.hooks.Release()
+		}
+		return nil
+	})
+	if !done {
+		t.serveSource()
+		source.commitIfDue()
+	}
+	t.reading = !source.halted
+	return progress, done, source.halted
+}
+
+// serveSource does all that a source's task does apart from reading. The state of a source
+// that has any is only known between reads, but for others a barrier need not wait.
+func (t *task) serveSource() {
+	t.serveWakes()
+	source := t.nodes[0]
+	if b := t.x.barrier.Load(); b != nil && b != source.passed && (!t.reading || source.hooks.Save == nil) {
+		source.passBarrier(b)
+	}
+	t.flush()
+}
+
+func (t *task) serveBeside(chain chainLock, resting chan struct{}) (stop func()) {
 	serve := func() error {
 		chain.lock()
 		defer chain.unlock()
-		t.serveWakes()
-		t.flush()
+		t.serveSource()
+		if source := t.nodes[0]; source.commitDue.Load() != nil || t.x.barrier.Load() != source.passed {
+			ring(resting)
+		}
 		return nil
 	}
 	stopped := make(chan struct{})

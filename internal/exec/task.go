@@ -3,7 +3,6 @@ package exec
 import (
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,13 +21,14 @@ const (
 
 // A task runs one copy of a chain of fused processors.
 type task struct {
-	x          *execution
+	x          *Execution
 	nodes      []*node // the head first
 	feeds      []*feed
 	sideInputs []*inlet // the unfused inlets of nodes other than the head
 
-	bell  chan struct{} // rung when a queue has a message or a node is woken
-	woken atomic.Bool
+	bell    chan struct{} // rung when a queue has a message or a node is woken
+	woken   atomic.Bool
+	reading bool // the source is in its Read hook, or about to be
 
 	now, waited        time.Duration // the clock's last reading, and how much of it was not spent working
 	yielded, flushedAt time.Duration
@@ -51,32 +51,50 @@ func allDone(inlets []*inlet) bool {
 	return !slices.ContainsFunc(inlets, func(in *inlet) bool { return !in.done })
 }
 
-func (t *task) run(creators map[*vertex]func(flow.Host) (flow.Hooks, error), opened *sync.WaitGroup) {
+func (t *task) run(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 	defer t.close()
 	head := t.nodes[0]
 	t.x.guard(head.vertex.Vertex, func() error {
-		t.open(creators, opened)
-		opened.Wait()
-		if head.vertex.Source || len(head.inlets) == 0 {
+		t.start(creators)
+		if len(head.inlets) == 0 {
 			t.readFeeds(func() bool { return allDone(t.sideInputs) })
-			if head.vertex.Source {
+			if head.vertex.Source && !head.finishedBefore {
 				t.readSource(head)
 			}
 			head.complete()
 		}
 		t.readFeeds(func() bool { return head.completed })
+		if slices.ContainsFunc(t.nodes, func(n *node) bool { return n.hooks.Commit != nil }) {
+			t.readFeeds(t.x.released.Load)
+		}
 		return nil
 	})
 }
 
-func (t *task) open(creators map[*vertex]func(flow.Host) (flow.Hooks, error), opened *sync.WaitGroup) {
-	defer opened.Done()
+// start brings the task to where input may move. Each step waits until all tasks have taken the one before. So
+// nothing is touched outside unless the whole snapshot fits, and a sink that cannot open costs no input.
+func (t *task) start(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 	for _, n := range t.nodes {
 		// Not n.call: that another processor has failed to open is no reason to skip this one.
 		if !t.x.guard(n.vertex.Vertex, func() error { return n.open(creators[n.vertex]) }) {
 			panic(abort{})
 		}
+		if n.hooks.Commit != nil {
+			t.x.commits.Store(true)
+		}
 	}
+	t.x.opened.arrive()
+	t.await(t.x.opened.passed)
+	for _, n := range t.nodes {
+		n.call(n.hooks.Start)
+	}
+	if b := t.x.firstBarrier; b != nil { // nothing has moved, so it need not travel
+		for _, n := range t.nodes {
+			t.x.report(b, n, n.cut(b.saves))
+		}
+	}
+	t.x.started.arrive()
+	t.await(t.x.proceed)
 }
 
 func (t *task) close() {
@@ -114,8 +132,11 @@ func (t *task) serveWakes() bool {
 	}
 	t.woken.Store(false)
 	for _, n := range t.nodes {
-		if n.woken.Swap(false) && n.hooks.Woken != nil {
+		if n.woken.Swap(false) && !n.completed && !n.halted {
 			n.call(n.hooks.Woken)
+		}
+		if !n.vertex.Source || !t.reading {
+			n.commitIfDue()
 		}
 	}
 	return true
@@ -129,6 +150,12 @@ func (t *task) flush() {
 }
 
 func (t *task) ring() { ring(t.bell) }
+
+// wake has the task look at its nodes' requests.
+func (t *task) wake() {
+	t.woken.Store(true)
+	t.ring()
+}
 
 func ring(bell chan struct{}) {
 	select {

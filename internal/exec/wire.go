@@ -7,11 +7,13 @@ import (
 )
 
 // wire makes the execution's tasks and nodes, and the links and queues between them.
-func (x *execution) wire() {
+func (x *Execution) wire() {
 	nodes := map[*vertex][]*node{}
 	for _, v := range x.layout.vertices {
 		for i := range v.parallelism {
-			n := &node{scope: scope{x: x, vertex: v, index: i}, outputs: map[int]*output{}, watermark: flow.NoWatermark}
+			n := &node{scope: scope{x: x, vertex: v, index: i}, outputs: map[int]*output{}, watermark: flow.NoWatermark, horizon: flow.NoWatermark}
+			n.shown.Store(flow.NoWatermark)
+			x.nodes = append(x.nodes, n)
 			if v.head == v {
 				n.task = &task{x: x, bell: make(chan struct{}, 1)}
 				x.tasks = append(x.tasks, n.task)
@@ -77,7 +79,7 @@ func (t *task) setGates() {
 				f.gate = append(f.gate, in)
 			}
 		}
-		if last := !slices.ContainsFunc(n.vertex.in, func(e *edge) bool { return e.Priority > f.edge.Priority }); last && n == t.nodes[0] {
+		if n == t.nodes[0] && !f.edge.isAwaited() {
 			f.gate = append(f.gate, t.sideInputs...)
 		}
 	}

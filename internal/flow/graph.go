@@ -48,6 +48,14 @@ type Vertex struct {
 	Source bool
 	// Paced is set if the cost of a batch follows its size, so that slow processors should get small ones.
 	Paced bool
+	// Bounded is set for a source that ends by itself.
+	Bounded bool
+	// Holds is set if results can wait in the processors' state.
+	Holds bool
+	// Transactional is set for a sink that may leave prepared transactions behind.
+	Transactional bool
+	// Guarantee is the most that a source or sink can give.
+	Guarantee Guarantee
 	// Err is a mistake in the vertex's definition.
 	Err error
 	// Supply runs once per member and execution, and what it returns once per processor.
@@ -120,8 +128,17 @@ type Scope interface {
 
 // A Place says where a processor runs. For a member's scope, Index is 0.
 type Place struct {
-	Job, Stage         string
+	Job
+	Stage              string
 	Index, Parallelism int
+}
+
+// A Job is what all the processors of an execution have in common.
+type Job struct {
+	// ID tells the job from others that had or will have its name.
+	Name, ID  string
+	Epoch     uint64
+	Guarantee Guarantee
 }
 
 // A Host is the executor's side of one processor. Except for Wake, its methods
@@ -138,9 +155,21 @@ type Host interface {
 	WakeAfter(d time.Duration)
 	// Clock is the time since the execution began.
 	Clock() time.Duration
+	// Count adds to one of the execution's counters.
+	Count(counter Counter, n int64)
 	// BatchSize is the most items that a batch should hold.
 	BatchSize() int
 }
+
+// A Counter is a figure in a job's info.
+type Counter uint8
+
+// The counters.
+const (
+	LateItems Counter = iota
+	DeadLetters
+	Counters // their number
+)
 
 // An Output delivers batches. If the execution has failed, Send unwinds the calling processor by panic.
 type Output interface {
@@ -156,7 +185,7 @@ type Input struct {
 }
 
 // Hooks are a processor as the executor sees it. They are never called at the same time,
-// except that Woken may run during Read. Any of them may be nil.
+// except that Read may be running during any but Release, Save and Commit. Any of them may be nil.
 type Hooks struct {
 	Inputs map[int]Input
 	// Read fills a source's buffer. It may block, and must not use the Host. Release then sends what was read.
@@ -169,4 +198,13 @@ type Hooks struct {
 	// Flush is called when the processor has had input and its task has no more ready.
 	Flush    func() error
 	Complete func() error
+
+	// Restore comes first, if there is a snapshot. Start follows once all processors are restored, and before any input.
+	Restore func(SavedVertex) error
+	Start   func() error
+	// Prepare and then Save are called at each barrier, and after Complete. Prepare may emit.
+	Prepare func() error
+	Save    func() ([]*Part, error)
+	// Commit is called when a snapshot that holds everything prepared so far has been committed.
+	Commit func() error
 }

@@ -24,6 +24,8 @@ const (
 	Watermark SignalKind = iota + 1
 	// Idle is a Watermark whose sender holds nobody back until its next Watermark.
 	Idle
+	// Horizon reaches a processor as its input ends. Time is the greatest event time that the input had.
+	Horizon
 	// TurnEnd follows all that came of one dealt batch.
 	TurnEnd
 	// PartitionOpened comes before a partition's items.

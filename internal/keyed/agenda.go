@@ -98,6 +98,18 @@ func (a *Agenda[V]) All() iter.Seq[Due[V]] {
 	}
 }
 
+// DeleteFunc removes the values for which stale is true.
+func (a *Agenda[V]) DeleteFunc(stale func(Due[V]) bool) {
+	kept := Agenda[V]{last: a.last}
+	for due := range a.All() {
+		if !stale(due) {
+			kept.len++
+			kept.file(due)
+		}
+	}
+	*a = kept
+}
+
 // refill spreads the earliest bucket over those below it.
 func (a *Agenda[V]) refill() {
 	b := bits.TrailingZeros64(a.filled) + 1

@@ -61,7 +61,7 @@ type fedBatch[K comparable] interface {
 // NewFeed returns the feed that folds items with op. key is nil if K is struct{}.
 func NewFeed[T any, K comparable, R any](key func(T) K, op column.Op[T, R]) Feed[K, R] {
 	return Feed[K, R]{op.Traits(), op.NewColumn, func(ports *core.Ports, input int, receive func(fedBatch[K]) error) {
-		f := &feeding[T, K]{key: key, adder: op.NewAdder(), aside: ports.Emitter(core.Output[T](LatePort(input)))}
+		f := &feeding[T, K]{key: key, adder: op.NewAdder(), aside: openAside[T](ports, input)}
 		ports.Receive(core.Input[T](input), func(b core.Batch[T]) error {
 			f.batch = b
 			return receive(f)
@@ -70,28 +70,20 @@ func NewFeed[T any, K comparable, R any](key func(T) K, op column.Op[T, R]) Feed
 }
 
 type feeding[T any, K comparable] struct {
-	key    func(T) K
-	adder  column.Adder[T]
-	aside  *core.Emitter[T]
-	batch  core.Batch[T]
-	keyed  []K
-	picker picker[T]
+	aside[T]
+	key   func(T) K
+	adder column.Adder[T]
+	keyed []K
 }
 
-func (f *feeding[T, K]) len() int             { return len(f.batch.Items) }
-func (f *feeding[T, K]) stamps() core.Stamps  { return f.batch.Stamps }
-func (f *feeding[T, K]) setAsideIsRead() bool { return f.aside.Consumers() > 0 }
+func (f *feeding[T, K]) len() int            { return len(f.batch.Items) }
+func (f *feeding[T, K]) stamps() core.Stamps { return f.batch.Stamps }
 
 func (f *feeding[T, K]) keys() []K {
-	if f.key == nil {
-		return make([]K, f.len())
-	}
-	f.keyed = flow.Map(f.keyed, f.batch.Items, f.key)
+	f.keyed = keysOf(f.keyed, f.batch.Items, f.key)
 	return f.keyed
 }
 
 func (f *feeding[T, K]) add(to column.Accumulators, slots []int32, sel flow.Selection) error {
 	return f.adder(to, slots, f.picker.pick(f.batch.Items, sel))
 }
-
-func (f *feeding[T, K]) setAside(sel flow.Selection) { f.picker.emit(f.aside, f.batch, sel) }

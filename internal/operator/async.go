@@ -146,7 +146,8 @@ func (a *asyncCaller[T, R]) OnWake() error {
 	return nil
 }
 
-func (a *asyncCaller[T, R]) Complete() error {
+// Prepare finishes all calls, at each barrier and at the end.
+func (a *asyncCaller[T, R]) Prepare() error {
 	for len(a.calls) > 0 {
 		if err := a.awaitOne(); err != nil {
 			return err

@@ -71,7 +71,7 @@ func (f *folder[K, R]) receive(b fedBatch[K]) error {
 		b.setAside(flow.Selection{Hi: b.len()})
 		return nil
 	}
-	err := f.frames.fold(b, f.watermark, nil) // what is set aside is always read, so there is nothing to log
+	err := f.frames.fold(b, f.watermark, nil)
 	if f.frames.keys+frameWeight*len(f.frames.open) > foldKeys {
 		f.ship(endOfTime)
 	}
@@ -89,6 +89,7 @@ func (f *folder[K, R]) OnSignal(_ int, s core.Signal) error {
 		f.watermark = s.Time
 		f.ship(endOfTime)
 		f.frames.tallies = true
+	case flow.Horizon:
 	default:
 		return nil
 	}
@@ -96,7 +97,8 @@ func (f *folder[K, R]) OnSignal(_ int, s core.Signal) error {
 	return nil
 }
 
-func (f *folder[K, R]) Complete() error {
+// Prepare leaves the folder with no state, at each barrier and at the end.
+func (f *folder[K, R]) Prepare() error {
 	f.ship(endOfTime)
 	return nil
 }

@@ -41,32 +41,12 @@ func (t *tableBuilder[K, U]) Open(ports *core.Ports) (err error) {
 func (t *tableBuilder[K, U]) Complete() error {
 	table := &JoinTable[K, U]{keys: t.space.table, rows: t.rows}
 	if table.keys.Len() < len(t.rows) {
-		var groups grouping
-		groups.sort(t.slots, table.keys.Len())
-		table.rows, table.starts = flow.Append(nil, t.rows, flow.At(groups.order)), groups.starts
+		var groups flow.Grouping
+		groups.Sort(t.slots, table.keys.Len())
+		table.rows, table.starts = flow.Append(nil, t.rows, flow.At(groups.Order)), groups.Starts
 	}
 	t.out.Add(table)
 	return nil
-}
-
-// A grouping sorts indexes by group, and keeps their order within each.
-type grouping struct {
-	order  []int32
-	starts []int32 // group g is order[starts[g]:starts[g+1]]
-}
-
-func (g *grouping) sort(groupOf []int32, groups int) {
-	g.order, g.starts = flow.Resize(g.order, len(groupOf)), flow.Extend(g.starts[:0], groups+2)
-	for _, group := range groupOf {
-		g.starts[group+2]++
-	}
-	for i := 2; i < len(g.starts); i++ {
-		g.starts[i] += g.starts[i-1]
-	}
-	for i, group := range groupOf {
-		g.order[g.starts[group+1]] = int32(i)
-		g.starts[group+1]++
-	}
 }
 
 // A Probe describes the probing side of a hash join.

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"log/slog"
 	"slices"
 	"time"
 
@@ -14,12 +13,13 @@ const lateLogPeriod = 10 * time.Second
 
 // A lateLog reports the late items that a processor drops.
 type lateLog struct {
-	logger   *slog.Logger
+	ports    *core.Ports
 	unlogged int64
 	loggedAt time.Time
 }
 
 func (l *lateLog) dropped(items int64) {
+	l.ports.CountLate(items)
 	if l.unlogged += items; time.Since(l.loggedAt) >= lateLogPeriod {
 		l.flush()
 	}
@@ -27,15 +27,15 @@ func (l *lateLog) dropped(items int64) {
 
 func (l *lateLog) flush() {
 	if l.unlogged > 0 {
-		l.logger.Warn("dropped late items; allow more lag, or take them with LateTo", "count", l.unlogged)
+		l.ports.Context.Logger.Warn("dropped late items; allow more lag, or take them with LateTo", "count", l.unlogged)
 		l.unlogged, l.loggedAt = 0, time.Now()
 	}
 }
 
 // openLateLog returns a log that reports the rest when the processor closes.
-func openLateLog(ctx core.Context) *lateLog {
-	l := &lateLog{logger: ctx.Logger}
-	ctx.Defer(func() error {
+func openLateLog(ports *core.Ports) *lateLog {
+	l := &lateLog{ports: ports}
+	ports.Context.Defer(func() error {
 		l.flush()
 		return nil
 	})
@@ -48,13 +48,48 @@ type asideBatch interface {
 	setAsideIsRead() bool
 }
 
-// discard disposes of the selected items, which are late.
+// discard disposes of the selected items, which are late. A nil log only passes them on, for a later vertex to count.
 func (l *lateLog) discard(b asideBatch, sel flow.Selection) {
-	if b.setAsideIsRead() {
-		b.setAside(sel)
-	} else {
+	if !b.setAsideIsRead() {
 		l.dropped(int64(sel.Len()))
+		return
 	}
+	if b.setAside(sel); l != nil {
+		l.ports.CountLate(int64(sel.Len()))
+	}
+}
+
+// An aside is an input's current batch, with the output for the items that the operator does not take.
+type aside[T any] struct {
+	batch  core.Batch[T]
+	out    *core.Emitter[T]
+	picker picker[T]
+}
+
+func openAside[T any](ports *core.Ports, input int) aside[T] {
+	return aside[T]{out: ports.Emitter(core.Output[T](LatePort(input)))}
+}
+
+func (a *aside[T]) setAside(sel flow.Selection) { a.picker.emit(a.out, a.batch, sel) }
+func (a *aside[T]) setAsideIsRead() bool        { return a.out.Consumers() > 0 }
+
+// A timedInput takes out the items that are before the watermark.
+type timedInput[T any] struct {
+	aside[T]
+	log   *lateLog
+	sieve lateSieve
+	times picker[int64]
+}
+
+func openTimedInput[T any](ports *core.Ports, input int, log *lateLog) *timedInput[T] {
+	return &timedInput[T]{aside: openAside[T](ports, input), log: log}
+}
+
+// onTime returns the batch without its late items. The result is valid until the next call.
+func (in *timedInput[T]) onTime(b core.Batch[T], watermark int64) (items []T, times []int64) {
+	in.batch = b
+	sel := in.sieve.onTime(in, flow.Selection{Hi: len(b.Items)}, b.Times, b.LateBefore(watermark), in.log)
+	return in.picker.pick(b.Items, sel), in.times.pick(b.Times, sel)
 }
 
 // A lateSieve takes out the items that are before a watermark.

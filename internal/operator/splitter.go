@@ -9,7 +9,7 @@ import (
 type splitter struct {
 	ends   []int64
 	frames *keyspace[int64]
-	groups grouping
+	groups flow.Grouping
 	parts  []framePart
 }
 
@@ -36,9 +36,9 @@ func (s *splitter) byFrame(window span.Window, times []int64) []framePart {
 	table := &s.frames.table
 	table.Clear()
 	slots := s.frames.Insert(table, s.ends)
-	s.groups.sort(slots, table.Len())
+	s.groups.Sort(slots, table.Len())
 	for group, end := range table.Keys() {
-		s.parts = append(s.parts, framePart{end, flow.At(s.groups.order[s.groups.starts[group]:s.groups.starts[group+1]])})
+		s.parts = append(s.parts, framePart{end, s.groups.Group(group)})
 	}
 	return s.parts
 }

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/column"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/keyed"
@@ -21,8 +20,16 @@ func newKeyspace[K comparable]() (*keyspace[K], error) {
 }
 
 func (s *keyspace[K]) slotsOf[T any](items []T, key func(T) K) []int32 {
-	s.keys = flow.Map(s.keys, items, key)
+	s.keys = keysOf(s.keys, items, key)
 	return s.Insert(&s.table, s.keys)
+}
+
+// keysOf returns each item's key. key is nil if K is struct{}.
+func keysOf[T any, K comparable](reuse []K, items []T, key func(T) K) []K {
+	if key == nil {
+		return flow.Resize(reuse, len(items))
+	}
+	return flow.Map(reuse, items, key)
 }
 
 // Distinct emits the first item of each key.
@@ -57,11 +64,11 @@ func MapStateful[T any, K comparable, S, R any](key func(T) K, fn func(*S, K, T)
 }
 
 // Rolling emits, for each item, its key's result so far.
-func Rolling[T any, K comparable, R any](key func(T) K, op column.Op[T, R]) Supplier {
-	return transforming(func(_ *core.Ports, out *core.Emitter[grid.Entry[K, R]]) (func(core.Batch[T]) error, error) {
+func Rolling[T any, K comparable, R, O any](key func(T) K, op column.Op[T, R], shape func(K, R) O) Supplier {
+	return transforming(func(_ *core.Ports, out *core.Emitter[O]) (func(core.Batch[T]) error, error) {
 		space, err := newKeyspace[K]()
 		accs, add, result := op.NewColumn(), op.NewAdder(), make([]R, 1)
-		e := &expander[grid.Entry[K, R]]{out: out}
+		e := &expander[O]{out: out}
 		return func(b core.Batch[T]) error {
 			slots := space.slotsOf(b.Items, key)
 			accs.Grow(space.table.Slots())
@@ -74,7 +81,7 @@ func Rolling[T any, K comparable, R any](key func(T) K, op column.Op[T, R]) Supp
 					if err := accs.Results(slots[i:i+1], result); err != nil {
 						return err
 					}
-					e.results = append(e.results, grid.Entry[K, R]{Key: space.keys[i], Value: result[0]})
+					e.results = append(e.results, shape(space.keys[i], result[0]))
 				}
 				e.nextItem()
 			}

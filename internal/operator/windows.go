@@ -28,7 +28,7 @@ type windower[K comparable] interface {
 }
 
 func (a *aggregator[K, R, O]) Open(ports *core.Ports) (err error) {
-	a.ports, a.writer, a.late, a.watermark = ports, a.newWriter(ports), openLateLog(ports.Context), flow.NoWatermark
+	a.ports, a.writer, a.late, a.watermark = ports, a.newWriter(ports), openLateLog(ports), flow.NoWatermark
 	for i, feed := range a.Feeds {
 		feed.open(ports, i, func(b fedBatch[K]) error { return a.frames.fold(b, a.watermark, a.late) })
 		ports.Receive(core.Input[Partial[K]](PartialsPort(i)), a.receivePartials)
@@ -78,6 +78,14 @@ func (a *aggregator[K, R, O]) Complete() error {
 // OnWake gives early results, by running a copy of the state to the end of time.
 func (a *aggregator[K, R, O]) OnWake() error {
 	defer a.ports.WakeAfter(a.Window.Early())
+	if t, tumbles := a.windows.(tumbler[K, R, O]); tumbles { // whose operation may have no Combine to copy with
+		for _, end := range slices.Sorted(maps.Keys(a.frames.open)) {
+			if err := t.write(a.frames.open[end], true); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	frames, windows, err := a.newState()
 	if err != nil {
 		return err
@@ -108,13 +116,17 @@ type tumbler[K comparable, R, O any] struct {
 
 func (t tumbler[K, R, O]) closeUpTo(watermark int64, early bool) error {
 	for f := t.source.close(watermark); f != nil; f = t.source.close(watermark) {
-		bounds := func(int32) (start, end int64) { return f.end - t.source.window.Size(), f.end }
-		if err := t.writer.write(f.keys.Keys(), f.accs, t.source.counter.span(0, f.keys.Len()), early, bounds); err != nil {
+		if err := t.write(f, early); err != nil {
 			return err
 		}
 		t.source.recycle(f)
 	}
 	return nil
+}
+
+func (t tumbler[K, R, O]) write(f *frame[K, R], early bool) error {
+	bounds := func(int32) (start, end int64) { return f.end - t.source.window.Size(), f.end }
+	return t.writer.write(f.keys.Keys(), f.accs, t.source.counter.span(0, f.keys.Len()), early, bounds)
 }
 
 func (tumbler[K, R, O]) held() []frameContents[K] { return nil }

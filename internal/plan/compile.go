@@ -36,10 +36,10 @@ type compiler struct {
 	mistakes []error
 }
 
-// Compile adds the graph's vertices and edges to dag, for members with the
+// compile adds the graph's vertices and edges to dag, for members with the
 // given number of cores. It returns the mistakes that it finds, and compiles
 // what it can in spite of them, so that the DAG's own can be found too.
-func (g *Graph) Compile(dag *core.DAG, cores int) []error {
+func (g *Graph) compile(dag *core.DAG, cores int) []error {
 	c := &compiler{dag: dag, cores: cores, names: nameStages(g.nodes)}
 	for _, m := range g.mistakes {
 		c.blame(m.stage, m.err)
@@ -143,7 +143,7 @@ func (s *step) inferFacts() {
 		s.facts.Native = s.facts.Native && from.Native
 	}
 	s.out = s.facts
-	if s.Time != KeepsTime {
+	if s.out.Native = s.out.Native && s.Time == KeepsTime; s.Time == SetsTime || s.Time == DropsTime {
 		s.out = Facts{Unbounded: s.facts.Unbounded, Timed: s.Time == SetsTime, PartlyTimed: s.Time == SetsTime}
 	}
 }

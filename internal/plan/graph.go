@@ -6,8 +6,6 @@
 package plan
 
 import (
-	"slices"
-
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/operator"
@@ -50,11 +48,6 @@ func (g *Graph) Add(n *Node) *Node {
 	return n
 }
 
-// Clone returns a graph to which nodes can be added without changing g.
-func (g *Graph) Clone() *Graph {
-	return &Graph{nodes: slices.Clone(g.nodes), mistakes: slices.Clone(g.mistakes)}
-}
-
 // A Node compiles to a vertex.
 type Node struct {
 	Stage *Stage
@@ -73,6 +66,8 @@ type Node struct {
 	Unfused bool
 	// Shuffles says that the node does not keep its input's order, unless Facts.KeepPartitions.
 	Shuffles bool
+	// Holds says that results can wait in the node's state.
+	Holds bool
 	// Sparse says that the node emits too little for spreading it over the cores to pay.
 	Sparse bool
 
@@ -106,6 +101,8 @@ type TimeEffect uint8
 const (
 	// KeepsTime nodes emit event times if they receive them.
 	KeepsTime TimeEffect = iota
+	// ForgetsNativeTime nodes do so too, but drop a source's timestamps that are not event times.
+	ForgetsNativeTime
 	// SetsTime nodes give their items event times.
 	SetsTime
 	// DropsTime nodes emit items that have none.

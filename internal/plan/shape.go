@@ -41,6 +41,9 @@ func (c *compiler) build(s *step) {
 		name += "/" + s.Part
 	}
 	s.vertex = c.label(s.Build(c.dag, s.facts), s, name, s.shape.processors)
+	if s.Holds {
+		s.vertex.HoldsResults()
+	}
 	for _, in := range s.inputs {
 		switch {
 		case in.table:

@@ -1,4 +1,4 @@
-// Package span does the arithmetic of windows, in Unix milliseconds.
+// Package span does the arithmetic of windows and of joins in time, in Unix milliseconds.
 package span
 
 import (

@@ -1,0 +1,186 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// A Cut is the state of all processors at one point of the input.
+type Cut struct {
+	Vertices []VertexCut
+	// Final says that all processors had completed.
+	Final bool
+	// Pause is the longest that a processor stood still to save its state.
+	Pause time.Duration
+
+	nodes map[*node]*nodeCut
+}
+
+// A VertexCut is a vertex's part of a [Cut].
+type VertexCut struct {
+	*flow.Vertex
+	// Processors has the parts that each processor saved.
+	Processors [][]*flow.Part
+	Finished   bool
+	Horizon    int64
+}
+
+// coordination is an execution's part in cuts.
+type coordination struct {
+	firstBarrier *barrier
+	barrier      atomic.Pointer[barrier] // the latest
+	progress     chan struct{}           // rung when something that the owner may be waiting for has happened
+	drained      chan struct{}
+
+	awaited     atomic.Int64 // inlets that others wait for, and that are not done
+	uncommitted atomic.Int64
+	commits     atomic.Bool // some processor has a Commit hook
+	released    atomic.Bool
+
+	lock   sync.Mutex
+	finals map[*node]*nodeCut
+}
+
+func (c *coordination) init(nodes []*node, options Options) {
+	c.progress, c.drained, c.finals = make(chan struct{}, 1), make(chan struct{}), make(map[*node]*nodeCut, len(nodes))
+	if options.FirstCut {
+		c.firstBarrier = &barrier{saves: options.KeepsState, cuts: map[*node]*nodeCut{}}
+	}
+}
+
+func (x *Execution) report(b *barrier, n *node, cut *nodeCut) {
+	x.lock.Lock()
+	defer x.lock.Unlock()
+	b.cuts[n] = cut
+	ring(x.progress)
+}
+
+func (x *Execution) reportFinal(n *node, cut *nodeCut) {
+	x.lock.Lock()
+	defer x.lock.Unlock()
+	for _, part := range cut.parts {
+		part.Lasting = true
+	}
+	if x.finals[n] = cut; len(x.finals) == len(x.nodes) {
+		close(x.drained)
+	}
+	ring(x.progress)
+}
+
+// Drained is closed when all processors have completed. The next cut is then the final one.
+func (x *Execution) Drained() <-chan struct{} { return x.drained }
+
+// Commits reports whether any processor waits for commits. It is known once the execution has started.
+func (x *Execution) Commits() bool { return x.commits.Load() }
+
+// Unsettled reports whether a sink may have prepared a transaction that it has not committed.
+func (x *Execution) Unsettled() bool {
+	return slices.ContainsFunc(x.nodes, func(n *node) bool { return n.unsettled.Load() })
+}
+
+// CanCut reports whether a barrier would get through now: none does while an edge waits for another.
+func (x *Execution) CanCut() bool { return x.awaited.Load() == 0 }
+
+// AwaitCanCut waits until CanCut is true.
+func (x *Execution) AwaitCanCut() error { return x.awaitProgress(x.CanCut) }
+
+// Running reports whether any processor of a vertex that matches has yet to complete.
+func (x *Execution) Running(matches func(*flow.Vertex) bool) bool {
+	x.lock.Lock()
+	defer x.lock.Unlock()
+	return slices.ContainsFunc(x.nodes, func(n *node) bool { return x.finals[n] == nil && matches(n.vertex.Vertex) })
+}
+
+// CutOptions say what a cut is for.
+type CutOptions struct {
+	// Saves has processors save their state. It needs Options.KeepsState.
+	Saves bool
+	// Halts stops all processing at the barrier, for good.
+	Halts bool
+}
+
+// Cut sends a barrier from the sources and waits until it has passed all processors. CanCut must be true.
+func (x *Execution) Cut(options CutOptions) (*Cut, error) {
+	b := &barrier{saves: options.Saves, halts: options.Halts, cuts: map[*node]*nodeCut{}}
+	x.barrier.Store(b)
+	for _, t := range x.tasks {
+		if t.nodes[0].vertex.Source {
+			t.wake()
+		}
+	}
+	return x.awaitCut(b)
+}
+
+// awaitCut waits until each processor has passed the barrier, or has completed without it.
+// Its consumers then had all its output before they passed the barrier themselves.
+func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
+	if err := x.awaitProgress(func() bool {
+		x.lock.Lock()
+		defer x.lock.Unlock()
+		return !slices.ContainsFunc(x.nodes, func(n *node) bool { return b.cuts[n] == nil && x.finals[n] == nil })
+	}); err != nil {
+		return nil, err
+	}
+	x.lock.Lock()
+	defer x.lock.Unlock()
+	cut := &Cut{Final: len(b.cuts) == 0, nodes: b.cuts}
+	b.cuts = nil // the nodes keep the barrier, but the state is the caller's
+	for _, n := range x.nodes {
+		if n.index == 0 {
+			cut.Vertices = append(cut.Vertices, VertexCut{Vertex: n.vertex.Vertex, Finished: true, Horizon: flow.NoWatermark})
+		}
+		v, part := &cut.Vertices[len(cut.Vertices)-1], cut.nodes[n]
+		if part != nil {
+			v.Finished, cut.Pause = v.Finished && n.finishedBefore, max(cut.Pause, part.pause)
+		} else {
+			part = x.finals[n]
+			cut.nodes[n] = part
+		}
+		v.Processors, v.Horizon = append(v.Processors, part.parts), max(v.Horizon, part.horizon)
+	}
+	return cut, nil
+}
+
+// Commit tells the processors that the cut is safe, and waits until they have acted on that.
+// Sources are told only if acknowledge is set, and only after all others.
+func (x *Execution) Commit(cut *Cut, acknowledge bool) error {
+	err := x.commit(cut, false)
+	if err == nil && acknowledge {
+		err = x.commit(cut, true)
+	}
+	return err
+}
+
+func (x *Execution) commit(cut *Cut, sources bool) error {
+	for n, part := range cut.nodes {
+		if part.commits && n.vertex.Source == sources {
+			x.uncommitted.Add(1)
+			n.commitDue.Store(part)
+			n.task.wake()
+		}
+	}
+	return x.awaitProgress(func() bool { return x.uncommitted.Load() == 0 })
+}
+
+// Release lets the processors that were waiting for the final commit close.
+func (x *Execution) Release() {
+	x.released.Store(true)
+	for _, t := range x.tasks {
+		t.ring()
+	}
+}
+
+func (x *Execution) awaitProgress(reached func() bool) error {
+	for !reached() {
+		select {
+		case <-x.progress:
+		case <-x.ctx.Done():
+			return ErrStopped
+		}
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+// Package job owns executions: it commits their sinks, stores their snapshots, and restarts them.
+package job
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/exec"
+	"github.com/ramjet/ramjet/internal/flow"
+)
+
+// NewID returns the ID of a new job.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// RunOnce runs a layout with no snapshots, until it ends or ctx does. Sinks commit at the interval
+// while no bounded source is running, and at the end, so a batch's output appears whole or not at all.
+func RunOnce(ctx context.Context, layout *exec.Layout, interval time.Duration) error {
+	job := flow.Job{Name: "run", ID: NewID(), Epoch: 1}
+	x := layout.Start(ctx, exec.Options{Job: job})
+	if _, err := x.Started(); err == nil {
+		x.Proceed()
+		commitUntilDrained(x, interval, !holdsResults(layout))
+	}
+	err := x.Wait()
+	if x.Unsettled() {
+		job.Epoch++
+		return errors.Join(err, settleSinks(ctx, layout, job, nil))
+	}
+	return err
+}
+
+func commitUntilDrained(x *exec.Execution, interval time.Duration, acknowledges bool) {
+	defer x.Release()
+	for x.Commits() {
+		select {
+		case <-x.Stopped():
+			return
+		case <-x.Drained():
+		case <-time.After(interval):
+			if !x.CanCut() || x.Running(func(v *flow.Vertex) bool { return v.Bounded }) {
+				continue
+			}
+		}
+		cut, err := x.Cut(exec.CutOptions{})
+		if err != nil || x.Commit(cut, acknowledges || cut.Final) != nil || cut.Final {
+			return
+		}
+	}
+}
+
+// holdsResults reports whether results can wait in state. Unless that is stored
+// durably, sources must then not acknowledge their input before the end.
+func holdsResults(layout *exec.Layout) bool {
+	return slices.ContainsFunc(layout.Vertices(), func(v *flow.Vertex) bool { return v.Holds })
+}
+
+// settleTimeout bounds the clean-up after a job has been cancelled.
+const settleTimeout = 10 * time.Second
+
+// settleSinks starts only the transactional sinks of a job that will not run again. As
+// they start they commit the transactions in the snapshot, and abort all others.
+func settleSinks(ctx context.Context, layout *exec.Layout, job flow.Job, saved map[string]*flow.SavedVertex) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	x := layout.Start(ctx, exec.Options{Job: job, Saved: saved, Only: func(v *flow.Vertex) bool { return v.Transactional }})
+	if _, err := x.Started(); err == nil {
+		x.Cancel(errHalted)
+	}
+	return unlessHalted(x.Wait())
+}
+
+// errHalted ends an execution that has done what it was for.
+var errHalted = errors.New("halted")
+
+func unlessHalted(err error) error {
+	if err == errHalted { //nolint:errorlint // with others joined to it, a clean-up has failed
+		return nil
+	}
+	return err
+}
