@@ -28,8 +28,22 @@ type Op[T, R any] column.Op[T, R]
 
 func (o Op[T, R]) unwrap() column.Op[T, R] { return column.Op[T, R](o) }
 
-// leaf returns the operation that fold describes.
-func leaf[T, A, R any](fold column.Fold[T, A, R]) Op[T, R] { return Op[T, R](column.Leaf(fold)) }
+// leaf returns the operation that fold describes. Snapshots know it by its name.
+func leaf[T, A, R any](name string, fold column.Fold[T, A, R]) Op[T, R] {
+	fold.Name = name
+	return Op[T, R](column.Leaf(fold))
+}
+
+// named gives an operation that is built from others a name of its own.
+func (o Op[T, R]) named(name string) Op[T, R] {
+	inner := o.unwrap()
+	if inner.Err() != nil {
+		return o
+	}
+	traits := inner.Traits()
+	traits.Name = name
+	return Op[T, R](column.NewOp(traits, inner.NewColumn, inner.NewAdder))
+}
 
 // itemByItem turns a function that adds one item into one that adds a batch.
 // The cheapest operations write their own loop instead, to save the call.

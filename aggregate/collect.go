@@ -15,7 +15,7 @@ var ErrDuplicateKey = errors.New("duplicate key")
 
 // ToSlice collects the items in order. The slice is never nil.
 func ToSlice[T any]() Op[T, []T] {
-	return leaf(column.Fold[T, []T, []T]{
+	return leaf("ToSlice", column.Fold[T, []T, []T]{
 		Add: func(lists [][]T, slots []int32, items []T) error {
 			for i, slot := range slots {
 				lists[slot] = append(lists[slot], items[i])
@@ -42,7 +42,7 @@ func Sorted[T any](cmp func(a, b T) int) Op[T, []T] {
 
 // ToSet collects the distinct items. The map is never nil.
 func ToSet[T comparable]() Op[T, map[T]struct{}] {
-	return leaf(mapFold(
+	return leaf("ToSet", mapFold(
 		func(item T) (T, struct{}) { return item, struct{}{} },
 		func(set map[T]struct{}, item T, _ struct{}) error { set[item] = struct{}{}; return nil }))
 }
@@ -71,7 +71,7 @@ func ToMap[T any, K comparable, V any](key func(T) K, value func(T) V, merge fun
 		return nil
 	})
 	fold.Ordered = true
-	return leaf(fold)
+	return leaf("ToMap", fold)
 }
 
 // mapFold collects each item's entry in a map. The map that put receives is not nil.
@@ -108,7 +108,7 @@ func mapFold[T any, K comparable, V any](entry func(T) (K, V), put func(map[K]V,
 // Concat joins strings in order, with separator between them.
 func Concat(separator string) Op[string, string] {
 	// The accumulator has the separator before every item, so joining two is an append.
-	return leaf(column.Fold[string, []byte, string]{
+	return leaf(fmt.Sprintf("Concat(%+q)", separator), column.Fold[string, []byte, string]{
 		Add: itemByItem(func(text *[]byte, item string) error {
 			*text = append(append(*text, separator...), item...)
 			return nil

@@ -1,6 +1,10 @@
 package aggregate
 
-import "github.com/ramjet/ramjet/internal/column"
+import (
+	"strings"
+
+	"github.com/ramjet/ramjet/internal/column"
+)
 
 // A Pair holds two values, such as the results of [Both].
 type Pair[A, B any] struct {
@@ -20,16 +24,18 @@ func AllOf[T, R any](ops ...Op[T, R]) Op[T, []R] {
 	// The chain of pairs starts with an operation that only makes room for the results.
 	n := len(ops)
 	nothing := func(_, _ *struct{}) error { return nil }
-	all := leaf(column.Fold[T, struct{}, []R]{
+	all := leaf("", column.Fold[T, struct{}, []R]{
 		Add:     func([]struct{}, []int32, []T) error { return nil },
 		Combine: nothing,
 		Deduct:  nothing,
 		Result:  func(*struct{}) ([]R, error) { return make([]R, 0, n), nil },
 	})
-	for _, op := range ops {
+	names := make([]string, n)
+	for i, op := range ops {
+		names[i] = op.unwrap().Traits().Name
 		all = both(all, op, func(results []R, next R) []R { return append(results, next) })
 	}
-	return all
+	return all.named("AllOf(" + strings.Join(names, ", ") + ")")
 }
 
 // both is a co-aggregation whose two inputs are the same.

@@ -1,10 +1,8 @@
 package aggregate_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"slices"
 	"testing"
@@ -13,17 +11,10 @@ import (
 
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/testmain"
 )
 
-// TestMain makes the property tests repeatable. -rapid.seed=0 picks a random seed.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { testmain.Run(m) }
 
 // A model is the plain, sequential meaning of an operation.
 type model[R any] func(items []int) (result R, ok bool)
@@ -78,6 +69,7 @@ func checkContract[R any](t *testing.T, name string, op aggregate.Op[int, R], tr
 		if err := op.Err(); err != nil {
 			t.Fatal(err)
 		}
+		traits.Name = op.Traits().Name // names have a test of their own
 		if op.Traits() != traits {
 			t.Fatalf("traits are %+v, want %+v", op.Traits(), traits)
 		}

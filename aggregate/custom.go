@@ -34,7 +34,7 @@ func New[T, A, R any](funcs Funcs[T, A, R]) Op[T, R] {
 		return invalid[T, R]("New", "Deduct is set without Combine")
 	}
 	add, result := funcs.Add, funcs.Result
-	return leaf(column.Fold[T, A, R]{
+	return leaf("Custom", column.Fold[T, A, R]{
 		Add: func(accs []A, slots []int32, items []T) error {
 			for i, slot := range slots {
 				add(&accs[slot], items[i])

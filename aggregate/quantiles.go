@@ -31,7 +31,7 @@ func Quantiles[T any, N Number](fn func(T) N, qs ...float64) Op[T, []N] {
 		}
 	}
 	qs = slices.Clone(qs)
-	return leaf(column.Fold[T, distribution[N], []N]{
+	return leaf("Quantiles", column.Fold[T, distribution[N], []N]{
 		Add:     itemByItem(func(d *distribution[N], item T) error { return d.add(fn(item)) }),
 		Combine: (*distribution[N]).merge,
 		Result: func(d *distribution[N]) (estimates []N, err error) {

@@ -15,7 +15,7 @@ func Reduce[T any](fn func(earlier, later T) T) Op[T, T] {
 	}
 	fold := reduction(fn)
 	fold.Ordered = true
-	return leaf(fold)
+	return leaf("Reduce", fold)
 }
 
 // Min gives the least value of fn, which is NaN if any value is. It has no result for no items.
@@ -23,7 +23,7 @@ func Min[T any, V cmp.Ordered](fn func(T) V) Op[T, V] {
 	if fn == nil {
 		return invalid[T, V]("Min", "fn is nil")
 	}
-	return Mapping(fn, leaf(reduction(func(a, b V) V { return min(a, b) })))
+	return Mapping(fn, leaf("Min", reduction(func(a, b V) V { return min(a, b) })))
 }
 
 // Max gives the greatest value of fn, which is NaN if any value is. It has no result for no items.
@@ -31,7 +31,7 @@ func Max[T any, V cmp.Ordered](fn func(T) V) Op[T, V] {
 	if fn == nil {
 		return invalid[T, V]("Max", "fn is nil")
 	}
-	return Mapping(fn, leaf(reduction(func(a, b V) V { return max(a, b) })))
+	return Mapping(fn, leaf("Max", reduction(func(a, b V) V { return max(a, b) })))
 }
 
 // MinBy gives the least item by cmp, or any one of several that tie. It has no result for no items.
@@ -39,7 +39,7 @@ func MinBy[T any](cmp func(a, b T) int) Op[T, T] {
 	if cmp == nil {
 		return invalid[T, T]("MinBy", "cmp is nil")
 	}
-	return MaxBy(reversed(cmp))
+	return MaxBy(reversed(cmp)).named("MinBy")
 }
 
 // MaxBy gives the greatest item by cmp, or any one of several that tie. It has no result for no items.
@@ -47,7 +47,7 @@ func MaxBy[T any](cmp func(a, b T) int) Op[T, T] {
 	if cmp == nil {
 		return invalid[T, T]("MaxBy", "cmp is nil")
 	}
-	return leaf(reduction(func(best, item T) T {
+	return leaf("MaxBy", reduction(func(best, item T) T {
 		if cmp(item, best) > 0 {
 			return item
 		}
@@ -57,7 +57,7 @@ func MaxBy[T any](cmp func(a, b T) int) Op[T, T] {
 
 // Any gives one of the items, with no promise of which. It has no result for no items.
 func Any[T any]() Op[T, T] {
-	return leaf(reduction(func(kept, _ T) T { return kept }))
+	return leaf("Any", reduction(func(kept, _ T) T { return kept }))
 }
 
 func reversed[T any](cmp func(a, b T) int) func(a, b T) int {

@@ -12,7 +12,7 @@ var ErrOverflow = errors.New("integer overflow")
 
 // Count counts the items.
 func Count[T any]() Op[T, int64] {
-	return leaf(column.Fold[T, int64, int64]{
+	return leaf("Count", column.Fold[T, int64, int64]{
 		Add: func(counts []int64, slots []int32, _ []T) error {
 			for _, slot := range slots {
 				counts[slot]++
@@ -58,13 +58,13 @@ func Average[T any, N Number](fn func(T) N) Op[T, float64] {
 	default:
 		sum = integerSum(fn, func(sum *int128) (float64, error) { return sum.float(), nil })
 	}
-	return both(sum, Count[T](), func(sum float64, count int64) float64 { return sum / float64(count) })
+	return both(sum, Count[T](), func(sum float64, count int64) float64 { return sum / float64(count) }).named("Average")
 }
 
 // The sums call fn in a pass of its own, so that the cache misses of the loop that adds can overlap.
 
 func integerSum[T any, N Number, R any](fn func(T) N, result func(*int128) (R, error)) Op[T, R] {
-	return Mapping(fn, leaf(column.Fold[N, int128, R]{
+	return Mapping(fn, leaf("Sum", column.Fold[N, int128, R]{
 		Add: func(sums []int128, slots []int32, numbers []N) error {
 			for i, n := range numbers {
 				sum := &sums[slots[i]]
@@ -81,7 +81,7 @@ func integerSum[T any, N Number, R any](fn func(T) N, result func(*int128) (R, e
 // floatSum does not deduct, because rounding errors, infinities and NaN would
 // outlive the items that caused them.
 func floatSum[T any, N Number, R any](fn func(T) N, result func(*float64) (R, error)) Op[T, R] {
-	return Mapping(fn, leaf(column.Fold[N, float64, R]{
+	return Mapping(fn, leaf("Sum", column.Fold[N, float64, R]{
 		Add: func(sums []float64, slots []int32, numbers []N) error {
 			for i, n := range numbers {
 				sums[slots[i]] += float64(n)

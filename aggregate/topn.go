@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/ramjet/ramjet/internal/column"
@@ -29,7 +30,7 @@ func greatest[T any](constructor string, n int, cmp func(a, b T) int) Op[T, []T]
 		return invalid[T, []T](constructor, "n is %d, and must be at least 1", n)
 	}
 	descending := reversed(cmp)
-	return leaf(column.Fold[T, minHeap[T], []T]{
+	return leaf(fmt.Sprintf("%s(%d)", constructor, n), column.Fold[T, minHeap[T], []T]{
 		Add: func(heaps []minHeap[T], slots []int32, items []T) error {
 			for i, slot := range slots {
 				heaps[slot].offer(items[i], n, cmp)

@@ -12,7 +12,7 @@ func LinearTrend[T any, X, Y Number](x func(T) X, y func(T) Y) Op[T, float64] {
 	case y == nil:
 		return invalid[T, float64]("LinearTrend", "y is nil")
 	}
-	return leaf(column.Fold[T, trend[X, Y], float64]{
+	return leaf("LinearTrend", column.Fold[T, trend[X, Y], float64]{
 		Add: itemByItem(func(acc *trend[X, Y], item T) error {
 			acc.merge(&trend[X, Y]{Count: 1, OriginX: x(item), OriginY: y(item)})
 			return nil

@@ -3,7 +3,11 @@
 // on a batch of slots. Slots may repeat within a call and are handled in order.
 package column
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/ramjet/ramjet/internal/codec"
+)
 
 // Accumulators is a column whose accumulator type is hidden. The other column
 // that a method takes is always one made by the same [Op].
@@ -21,6 +25,9 @@ type Accumulators interface {
 	Deduct(slots []int32, from Accumulators, fromSlots []int32) error
 	// Swap exchanges slots[i] with other's otherSlots[i].
 	Swap(slots []int32, other Accumulators, otherSlots []int32)
+	// Vectors returns the column's storage, indexed by slot. Decoding n rows into
+	// every vector appends n slots. The vectors stay valid as the column changes.
+	Vectors() []codec.Vector
 }
 
 // A Column is a column of accumulators that give an R.
@@ -39,6 +46,9 @@ type Adder[T any] func(to Accumulators, slots []int32, items []T) error
 
 // Traits tell the engine which ways of running an operation are right.
 type Traits struct {
+	// Name identifies the operation in snapshots, as in "Both(Count, TopN(10))", so it must never change.
+	// It holds the parameters that change what an accumulator means, but not those that only change the result.
+	Name string
 	// Combines and Deducts say that the methods of those names may be called.
 	Combines, Deducts bool
 	// Ordered means that the result depends on the order of the items.

@@ -3,6 +3,8 @@ package column
 import (
 	"errors"
 	"fmt"
+
+	"github.com/ramjet/ramjet/internal/codec"
 )
 
 // GroupBy returns an operation that runs inner once for each key. A key for
@@ -11,7 +13,8 @@ import (
 // It does not deduct: reading a result visits every key, so sliding by Combine
 // alone costs no more.
 func GroupBy[T any, K comparable, R any](key func(T) K, inner Op[T, R]) Op[T, map[K]R] {
-	traits := Traits{Combines: inner.Traits().Combines, Ordered: inner.Traits().Ordered, Grows: true}
+	of := inner.Traits()
+	traits := Traits{Name: "GroupingBy(" + of.Name + ")", Combines: of.Combines, Ordered: of.Ordered, Grows: true}
 	newInner := inner.newColumn
 	newColumn := func() Column[map[K]R] { return &grouped[K, R]{newInner: newInner} }
 	return NewOp(traits, newColumn, func() Adder[T] {
@@ -116,6 +119,8 @@ func (c *grouped[K, R]) Deduct([]int32, Accumulators, []int32) error {
 func (c *grouped[K, R]) Swap(slots []int32, other Accumulators, otherSlots []int32) {
 	c.swap(slots, other.(*grouped[K, R]).dense, otherSlots)
 }
+
+func (c *grouped[K, R]) Vectors() []codec.Vector { return []codec.Vector{groupsVector[K, R]{c}} }
 
 func (c *grouped[K, R]) Results(slots []int32, out []map[K]R) (err error) {
 	for i, slot := range slots {

@@ -1,8 +1,12 @@
 package column
 
+import "github.com/ramjet/ramjet/internal/codec"
+
 // A Fold describes an operation that is not built from others.
 // Its empty accumulator is A's zero value.
 type Fold[T, A, R any] struct {
+	// Name is the trait of that name.
+	Name string
 	// Add folds items[i] into accs[slots[i]]. All processors share it.
 	Add func(accs []A, slots []int32, items []T) error
 	// Combine and Deduct are optional, and set the traits of those names.
@@ -18,6 +22,7 @@ type Fold[T, A, R any] struct {
 // Leaf returns the operation that fold describes.
 func Leaf[T, A, R any](fold Fold[T, A, R]) Op[T, R] {
 	traits := Traits{
+		Name:     fold.Name,
 		Combines: fold.Combine != nil,
 		Deducts:  fold.Deduct != nil,
 		Ordered:  fold.Ordered,
@@ -54,6 +59,10 @@ func (c *leaf[A, R]) Deduct(slots []int32, from Accumulators, fromSlots []int32)
 
 func (c *leaf[A, R]) Swap(slots []int32, other Accumulators, otherSlots []int32) {
 	c.swap(slots, other.(*leaf[A, R]).dense, otherSlots)
+}
+
+func (c *leaf[A, R]) Vectors() []codec.Vector {
+	return []codec.Vector{codec.VectorOf((*[]A)(&c.dense))}
 }
 
 func (c *leaf[A, R]) Results(slots []int32, out []R) (err error) {

@@ -1,5 +1,7 @@
 package column
 
+import "github.com/ramjet/ramjet/internal/codec"
+
 // MapResult returns inner with fn applied to each result that it has.
 // inner must be valid.
 func MapResult[T, A, R any](inner Op[T, A], fn func(A) R) Op[T, R] {
@@ -23,6 +25,7 @@ type mapped[A, R any] struct {
 func (c *mapped[A, R]) Grow(n int)                { c.inner.Grow(n) }
 func (c *mapped[A, R]) Reset(slots []int32)       { c.inner.Reset(slots) }
 func (c *mapped[A, R]) Clear()                    { c.inner.Clear() }
+func (c *mapped[A, R]) Vectors() []codec.Vector   { return c.inner.Vectors() }
 func (c *mapped[A, R]) HasResult(slot int32) bool { return c.inner.HasResult(slot) }
 
 func (c *mapped[A, R]) Combine(slots []int32, from Accumulators, fromSlots []int32) error {

@@ -3,6 +3,8 @@ package column
 import (
 	"cmp"
 	"errors"
+
+	"github.com/ramjet/ramjet/internal/codec"
 )
 
 // Co returns two operations that aggregate two inputs into one result. They make
@@ -19,6 +21,7 @@ func Co[T, U, A, B, R any](left Op[T, A], right Op[U, B], both func(A, B) R) (Op
 	}
 	l, r := left.Traits(), right.Traits()
 	traits := Traits{
+		Name:     "Both(" + l.Name + ", " + r.Name + ")",
 		Combines: l.Combines && r.Combines,
 		Deducts:  l.Deducts && r.Deducts,
 		Ordered:  l.Ordered || r.Ordered,
@@ -91,6 +94,10 @@ func (c *pair[A, B, R]) Swap(slots []int32, other Accumulators, otherSlots []int
 	peer := other.(*pair[A, B, R])
 	c.left.Swap(slots, peer.left, otherSlots)
 	c.right.Swap(slots, peer.right, otherSlots)
+}
+
+func (c *pair[A, B, R]) Vectors() []codec.Vector {
+	return append(c.left.Vectors(), c.right.Vectors()...)
 }
 
 func (c *pair[A, B, R]) Results(slots []int32, out []R) error {

@@ -11,6 +11,7 @@ import (
 func adding[T int | string]() Fold[T, T, T] {
 	var zero T
 	return Fold[T, T, T]{
+		Name: "Add",
 		Add: func(accs []T, slots []int32, items []T) error {
 			for i, slot := range slots {
 				accs[slot] += items[i]
@@ -29,7 +30,7 @@ func TestCoFeedsEachHalfOfInterchangeableColumns(t *testing.T) {
 	text := adding[string]()
 	text.Ordered = true
 	left, right := Co(Leaf(adding[int]()), Leaf(text), describe)
-	if want := (Traits{Combines: true, Ordered: true}); left.Traits() != want || right.Traits() != want {
+	if want := (Traits{Name: "Both(Add, Add)", Combines: true, Ordered: true}); left.Traits() != want || right.Traits() != want {
 		t.Errorf("traits are %+v and %+v, want %+v", left.Traits(), right.Traits(), want)
 	}
 
