@@ -43,5 +43,5 @@ func Logger[T any]() core.Sink[T] {
 // Discard returns a sink that drops its items.
 func Discard[T any]() core.Sink[T] {
 	drop := receiver[T](func([]T) error { return nil })
-	return core.SinkVertex[T]{Name: "discard", Supplier: drop.supplier(), OrderFree: true}
+	return core.SinkVertex[T]{Name: "discard", Supplier: drop.supplier(), OrderFree: true, Idempotent: true}
 }

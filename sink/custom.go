@@ -55,11 +55,15 @@ func (c Custom[C, T]) Destroy(destroy func(C) error) Custom[C, T] {
 
 // LocalParallelism sets the number of processors on each member. The default is 1.
 func (c Custom[C, T]) LocalParallelism(n int) Custom[C, T] {
-	c.localParallelism = n
-	if n < 1 {
-		c.err = errors.Join(c.err, fmt.Errorf("the local parallelism is %d; it must be at least 1", n))
-	}
+	c.localParallelism, c.err = n, errors.Join(c.err, checkParallelism(n))
 	return c
+}
+
+func checkParallelism(n int) error {
+	if n < 1 {
+		return fmt.Errorf("the local parallelism is %d; it must be at least 1", n)
+	}
+	return nil
 }
 
 // SinkVertex implements [core.Sink].

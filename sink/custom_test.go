@@ -110,6 +110,17 @@ func TestMistakesAreReportedBeforeAnythingRuns(t *testing.T) {
 		{mistake(sink.Socket[int]("localhost")), "missing port"},
 		{mistake(sink.Socket[int]("localhost:1").Charset("klingon")), `"klingon"`},
 		{mistake(sink.Lines("")), "empty"},
+		{mistake(sink.Lines("d").RollBySize(0)), "at least 1"},
+		{mistake(sink.Lines("d").RollByDate("")), "date layout"},
+		{mistake(sink.Lines("d").RollByDate("../2006")), "date layout"},
+		{mistake(sink.Lines("d").RollByDate(`2006\01`)), "date layout"},
+		{mistake(sink.Lines("d").Single("")), "name of a file"},
+		{mistake(sink.Lines("d").Single("..")), "name of a file"},
+		{mistake(sink.Lines("d").Single("a/b")), "name of a file"},
+		{mistake(sink.Lines("d").Single(hidden)), "name of a file"},
+		{mistake(sink.Lines("d").Single("a").RollBySize(1)), "cannot roll"},
+		{mistake(sink.Transactional[int, string, *connection]("s", nil)), "open function is nil"},
+		{mistake(newDatabase().sink().LocalParallelism(0)), "at least 1"},
 	} {
 		wantError(t, c.err, c.want)
 	}

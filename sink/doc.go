@@ -4,5 +4,6 @@
 // call. Building one never fails or panics. Its mistakes are reported when the
 // pipeline is run or explained.
 //
-// To write a sink of your own, use [Func] or start from [New].
+// To write a sink of your own, use [Func] or start from [New]. For one
+// whose writes take effect exactly once, give [Transactional] a [Tx].
 package sink

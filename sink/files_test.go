@@ -1,29 +1,54 @@
 package sink_test
 
 import (
-	"fmt"
+	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
 
-// contents returns "name=content" for each file in dir.
-func contents(t *testing.T, dir string) (files []string) {
+// hidden is the subdirectory for uncommitted files.
+const hidden = ".uncommitted"
+
+// names returns the names of the regular files in dir, in order.
+func names(t *testing.T, dir string) (files []string) {
+	t.Helper()
 	entries, err := os.ReadDir(dir)
 	check(t, err)
 	for _, entry := range entries {
-		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		check(t, err)
-		files = append(files, fmt.Sprintf("%s=%s", entry.Name(), content))
+		if entry.Type().IsRegular() {
+			files = append(files, entry.Name())
+		}
 	}
 	return files
+}
+
+// contents returns what the regular files in dir hold, in the order of their names.
+func contents(t *testing.T, dir string) (texts []string) {
+	t.Helper()
+	for _, name := range names(t, dir) {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		check(t, err)
+		texts = append(texts, string(content))
+	}
+	return texts
+}
+
+func wantNoLitter(t *testing.T, dir string) {
+	t.Helper()
+	if left, err := os.ReadDir(filepath.Join(dir, hidden)); !os.IsNotExist(err) {
+		t.Errorf("%s is left with %v (%v)", hidden, left, err)
+	}
 }
 
 func TestEachRunWritesNewFiles(t *testing.T) {
@@ -32,7 +57,8 @@ func TestEachRunWritesNewFiles(t *testing.T) {
 	wantItems(t, contents(t, dir))
 	check(t, write(t, sink.Lines(dir), "a", "b"))
 	check(t, write(t, sink.Lines(dir), "c"))
-	wantItems(t, contents(t, dir), "part-00000.txt=a\nb\n", "part-00001.txt=c\n")
+	wantItems(t, sorted(contents(t, dir)), "a\nb\n", "c\n")
+	wantNoLitter(t, dir)
 }
 
 func TestProcessorsAndStagesThatShareADirectoryLoseNoLine(t *testing.T) {
@@ -44,19 +70,94 @@ func TestProcessorsAndStagesThatShareADirectoryLoseNoLine(t *testing.T) {
 	check(t, p.Run(t.Context()))
 	got, err := ramjet.NewPipeline().ReadFrom(source.Files(dir)).TryMap(strconv.Atoi).Collect(t.Context())
 	check(t, err)
-	slices.Sort(got)
-	wantItems(t, got, want...)
+	wantItems(t, sorted(got), want...)
+	wantNoLitter(t, dir)
 }
 
-func TestAStreamsLinesReachTheFileAtOnce(t *testing.T) {
+func TestAStreamsLinesAppearWhenTheyAreCommitted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		ctx, cancel := context.WithCancel(t.Context())
+		items, ended := start(ctx, sink.Lines(dir))
+		items <- "a"
+		synctest.Wait()
+		seen, err := ramjet.NewPipeline().ReadFrom(source.Files(dir).AllowEmpty()).Collect(ctx)
+		check(t, err)
+		wantItems(t, seen)
+		time.Sleep(time.Minute)
+		wantItems(t, contents(t, dir), "a\n")
+
+		items <- "never committed"
+		synctest.Wait()
+		cancel()
+		wantError(t, <-ended, "canceled")
+		wantItems(t, contents(t, dir), "a\n")
+		wantNoLitter(t, dir)
+	})
+}
+
+func TestRollBySizeEndsAFileAtARecord(t *testing.T) {
+	dir := t.TempDir()
+	check(t, write(t, sink.Lines(dir).RollBySize(4), "a", "b", "c", "a long line", "def", "g"))
+	wantItems(t, contents(t, dir), "a\nb\n", "c\na long line\n", "def\n", "g\n")
+}
+
+func TestNamesSortInTheOrderOfWriting(t *testing.T) {
+	dir, want := t.TempDir(), strings.Split("abcdefghijkl", "")
+	check(t, write(t, sink.Lines(dir).RollBySize(1), want...))
+	wantItems(t, strings.Fields(strings.Join(contents(t, dir), "")), want...)
+}
+
+func TestRollByDateBeginsAFileWhenTheTextChanges(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) { // its clock starts at midnight UTC
+		dir := t.TempDir()
+		items, ended := start(t.Context(), sink.Lines(dir).RollByDate("2006-01-02T150405.00"))
+		for _, item := range []string{"a", "b", "c"} {
+			items <- item
+			time.Sleep(6 * time.Millisecond)
+		}
+		close(items)
+		check(t, <-ended)
+		wantItems(t, contents(t, dir), "a\nb\n", "c\n")
+		for i, name := range names(t, dir) {
+			date, _, _ := strings.Cut(name, "_")
+			wantText(t, date, "2000-01-01T000000.0"+strconv.Itoa(i))
+		}
+	})
+}
+
+func TestAFileThatIsLostBeforeItsCommitFailsTheJob(t *testing.T) {
+	for name, to := range map[string]func(sink.Files[string]) sink.Files[string]{
+		"parts":  func(f sink.Files[string]) sink.Files[string] { return f.RollBySize(1) },
+		"single": func(f sink.Files[string]) sink.Files[string] { return f.Single("out") },
+	} {
+		if name == "single" && runtime.GOOS == "windows" {
+			continue // an open file cannot be removed
+		}
+		synctest.Test(t, func(t *testing.T) {
+			dir := t.TempDir()
+			items, ended := start(t.Context(), to(sink.Lines(dir)))
+			items <- "a"
+			synctest.Wait()
+			check(t, os.RemoveAll(filepath.Join(dir, hidden)))
+			close(items)
+			wantError(t, <-ended, "lost", filepath.Join(dir, hidden))
+		})
+	}
+}
+
+func TestACommitReplacesNoFile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		items, ended := start(t.Context(), sink.Lines(dir))
 		items <- "a"
 		synctest.Wait()
-		wantItems(t, contents(t, dir), "part-00000.txt=a\n")
+		path := filepath.Join(dir, names(t, filepath.Join(dir, hidden))[0]+".txt")
+		check(t, os.WriteFile(path, []byte("foreign"), 0o666))
 		close(items)
-		check(t, <-ended)
+		wantError(t, <-ended, "in the way", path)
+		wantItems(t, contents(t, dir), "foreign")
+		wantNoLitter(t, dir)
 	})
 }
 
@@ -64,4 +165,5 @@ func TestADirectoryThatCannotBeMadeFailsTheJob(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	check(t, os.WriteFile(path, nil, 0o666))
 	wantError(t, write(t, sink.Lines(path), "a"), path)
+	wantError(t, write(t, sink.Lines(filepath.Join(path, "below")), "a"), path)
 }

@@ -1,20 +1,20 @@
 package sink_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/source"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testmain.Run(m) }
 
 var errBroken = errors.New("broken")
 
@@ -75,3 +75,5 @@ func upTo(n int) []int {
 	}
 	return items
 }
+
+func sorted[T cmp.Ordered](items []T) []T { return slices.Sorted(slices.Values(items)) }

@@ -49,5 +49,5 @@ func (s SocketSink[T]) connect(ctx core.Context) (core.Processor, error) {
 		stop()
 		return conn.Close()
 	})
-	return &lineWriter[T]{to: s.charset.NewWriter(conn)}, nil
+	return newLineWriter[T](s.charset.NewWriter(conn)), nil
 }

@@ -17,7 +17,7 @@ func Writer[T any](w io.Writer) core.Sink[T] {
 	shared := &lockedWriter{w: w}
 	v := core.SinkVertex[T]{
 		Name: "writer", LocalParallelism: 1, Buffered: true,
-		Supplier: core.PerProcessor(func(core.Context) (core.Processor, error) { return &lineWriter[T]{to: shared}, nil }),
+		Supplier: core.PerProcessor(func(core.Context) (core.Processor, error) { return newLineWriter[T](shared), nil }),
 	}
 	if w == nil {
 		v.Err = errors.New("the writer is nil")
@@ -36,14 +36,10 @@ func (l *lockedWriter) Write(p []byte) (int, error) {
 	return l.w.Write(p)
 }
 
-// writeBytes is how much a lineWriter gathers before it writes without waiting for a flush.
-const writeBytes = 64 << 10
-
 // A lineWriter is a processor that prints each item as a line, and writes only whole lines.
-type lineWriter[T any] struct {
-	to  io.Writer
-	buf []byte
-}
+type lineWriter[T any] struct{ recordBuffer }
+
+func newLineWriter[T any](to io.Writer) *lineWriter[T] { return &lineWriter[T]{recordBuffer{to: to}} }
 
 func (w *lineWriter[T]) Open(ports *core.Ports) error { return receiver[T](w.print).Open(ports) }
 
@@ -55,22 +51,9 @@ func (w *lineWriter[T]) print(items []T) error {
 		} else {
 			w.buf = fmt.Appendln(w.buf, items[i])
 		}
-		if len(w.buf) >= writeBytes {
-			if err := w.Flush(); err != nil {
-				return err
-			}
+		if err := w.flushIfFull(); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func (w *lineWriter[T]) Flush() error {
-	if len(w.buf) == 0 {
-		return nil
-	}
-	_, err := w.to.Write(w.buf)
-	if w.buf = w.buf[:0]; cap(w.buf) > 4*writeBytes { // it grew for a long line
-		w.buf = nil
-	}
-	return err
 }

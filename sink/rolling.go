@@ -1,0 +1,89 @@
+package sink
+
+import (
+	"errors"
+	"time"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// rolling says when one file ends and the next begins. The zero value is never.
+type rolling struct {
+	size   int64
+	layout string
+}
+
+// datePrefix returns what the name of a file that is written now starts with.
+func (r rolling) datePrefix() string {
+	if r.layout == "" {
+		return ""
+	}
+	return time.Now().UTC().Format(r.layout) + "_"
+}
+
+// A fileEntry describes a file of a series. It is kept in snapshots.
+type fileEntry struct {
+	ID   string // its name while it is uncommitted
+	Name string // its name in the directory
+	Size int64
+}
+
+// A fileSeries writes one processor's records to a file after another. It makes no empty file.
+type fileSeries[T any] struct {
+	format  format[T]
+	rolling rolling
+	ids     *idSeries
+	// create makes each file. The series sets the entry's size when it ends the file.
+	create func(*fileEntry) (*recordFile, error)
+
+	file       *recordFile // nil between files
+	entry      *fileEntry
+	datePrefix string
+}
+
+func newFileSeries[T any](ctx core.Context, files Files[T], create func(*fileEntry) (*recordFile, error)) *fileSeries[T] {
+	return &fileSeries[T]{format: files.format, rolling: files.rolling, ids: newIDSeries(ctx), create: create}
+}
+
+func (s *fileSeries[T]) write(items []T) error {
+	if prefix := s.rolling.datePrefix(); prefix != s.datePrefix {
+		if err := s.endFile(); err != nil {
+			return err
+		}
+		s.datePrefix = prefix
+	}
+	for _, item := range items {
+		if s.file == nil {
+			if err := s.beginFile(); err != nil {
+				return err
+			}
+		}
+		if err := s.file.add(s.format, item); err != nil {
+			return err
+		}
+		if s.rolling.size > 0 && s.file.size() >= s.rolling.size {
+			if err := s.endFile(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *fileSeries[T]) beginFile() (err error) {
+	id := s.ids.next()
+	s.entry = &fileEntry{ID: id, Name: s.datePrefix + id + s.format.extension}
+	s.file, err = s.create(s.entry)
+	return err
+}
+
+// endFile syncs and closes the current file, if there is one.
+func (s *fileSeries[T]) endFile() error {
+	if s.file == nil {
+		return nil
+	}
+	s.entry.Size = s.file.size()
+	err := errors.Join(s.file.sync(), s.file.close())
+	s.file = nil
+	return err
+}

@@ -1,0 +1,176 @@
+package sink
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// draftState names a singleFile's saved state.
+const draftState = "draft"
+
+// A draft is the uncommitted file that will become a singleFile's output. It is kept in snapshots.
+type draft struct {
+	ID       string // empty until the file is created
+	Size     int64  // how much of it is durable
+	Complete bool   // it has all the records, and may have been published
+}
+
+// A singleFile is a processor whose whole output is one transaction, which lasts across executions.
+type singleFile[T any] struct {
+	ctx    core.Context
+	dir    directory
+	name   string
+	format format[T]
+	ids    *idSeries
+
+	draft     draft
+	file      *recordFile // nil unless the draft is being written
+	saved     bool        // a snapshot may name the draft
+	published bool
+}
+
+func newSingleFile[T any](ctx core.Context, files Files[T]) *singleFile[T] {
+	return &singleFile[T]{ctx: ctx, dir: files.dir, name: files.single, format: files.format, ids: newIDSeries(ctx)}
+}
+
+func (s *singleFile[T]) Open(ports *core.Ports) error { return receiver[T](s.write).Open(ports) }
+
+func (s *singleFile[T]) Restore(r *core.StateReader) error {
+	drafts, err := r.All[draft](draftState)
+	if len(drafts) > 0 {
+		s.draft, s.saved = drafts[0], drafts[0].ID != ""
+	}
+	return err
+}
+
+func (s *singleFile[T]) Start() error {
+	if s.draft.ID != "" {
+		if err := s.resume(); err != nil {
+			return err
+		}
+	}
+	return s.dir.discardIf(func(id string) bool { return s.ids.isStale(id) && id != s.draft.ID })
+}
+
+// resume carries on with the restored draft.
+func (s *singleFile[T]) resume() error {
+	switch err := s.dir.checkStaged(s.draft.ID, s.draft.Size); {
+	case s.draft.Complete && errors.Is(err, fs.ErrNotExist):
+		if info, err := os.Stat(s.dir.path(s.name)); err != nil || info.Size() != s.draft.Size {
+			logTaken(s.ctx.Logger, s.dir.path(s.name))
+		}
+		s.published = true
+		return s.dir.syncWithStaging()
+	case err != nil:
+		return err
+	case s.draft.Complete:
+		return s.Commit()
+	case s.ids.isOwn(s.draft.ID):
+		return s.reopen()
+	}
+	return s.copyDraft()
+}
+
+func (s *singleFile[T]) reopen() (err error) {
+	if s.file, err = openRecordFile(s.dir.staging().path(s.draft.ID), 0, s.draft.Size); err != nil {
+		return err
+	}
+	return s.file.trim()
+}
+
+// copyDraft leaves alone the draft of the job that exported the snapshot, which may still be writing it.
+func (s *singleFile[T]) copyDraft() error {
+	size := s.draft.Size
+	original, err := os.Open(s.dir.staging().path(s.draft.ID))
+	if err != nil {
+		return err
+	}
+	if err = s.ensureDraft(); err == nil {
+		_, err = io.CopyN(s.file, original, size)
+	}
+	return errors.Join(err, original.Close())
+}
+
+func (s *singleFile[T]) ensureDraft() (err error) {
+	if s.file != nil {
+		return nil
+	}
+	s.draft, s.saved = draft{ID: s.ids.next()}, false
+	if s.file, err = s.dir.stage(s.draft.ID); err != nil {
+		return err
+	}
+	return s.dir.syncWithStaging()
+}
+
+func (s *singleFile[T]) write(items []T) error {
+	if s.draft.Complete {
+		return errors.New("items came for a file that was complete in the snapshot")
+	}
+	if err := s.ensureDraft(); err != nil {
+		return err
+	}
+	for _, item := range items {
+		if err := s.file.add(s.format, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *singleFile[T]) Complete() error {
+	if s.draft.Complete {
+		return nil
+	}
+	if err := s.ensureDraft(); err != nil {
+		return err
+	}
+	err := errors.Join(s.Prepare(), s.file.close())
+	s.file, s.draft.Complete = nil, true
+	return err
+}
+
+func (s *singleFile[T]) Prepare() error {
+	if s.file == nil || s.file.isSynced() {
+		return nil
+	}
+	s.draft.Size = s.file.size()
+	return s.file.sync()
+}
+
+func (s *singleFile[T]) Save(w *core.StateWriter) error {
+	w.Put(draftState, s.draft)
+	s.saved = true
+	return nil
+}
+
+func (s *singleFile[T]) Commit() error {
+	if !s.draft.Complete || s.published {
+		return nil
+	}
+	if err := s.dir.checkStaged(s.draft.ID, s.draft.Size); err != nil {
+		return err
+	}
+	if old, err := os.Stat(s.dir.path(s.name)); err == nil && old.Mode().IsRegular() { // a private file stays private
+		if err := os.Chmod(s.dir.staging().path(s.draft.ID), old.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	if err := s.dir.publish(s.draft.ID, s.name); err != nil {
+		return err
+	}
+	s.published = true
+	return s.dir.syncWithStaging()
+}
+
+// Close removes a draft that no execution can resume.
+func (s *singleFile[T]) Close() error {
+	err := s.file.close()
+	if s.draft.ID == "" || s.saved {
+		return err
+	}
+	return errors.Join(err, s.dir.discard(s.draft.ID))
+}
