@@ -84,7 +84,7 @@ func TestAStreamsLinesAppearWhenTheyAreCommitted(t *testing.T) {
 		seen, err := ramjet.NewPipeline().ReadFrom(source.Files(dir).AllowEmpty()).Collect(ctx)
 		check(t, err)
 		wantItems(t, seen)
-		time.Sleep(time.Minute)
+		time.Sleep(time.Minute + time.Millisecond) // to between two commits
 		wantItems(t, contents(t, dir), "a\n")
 
 		items <- "never committed"
