@@ -1,5 +1,3 @@
-// Package codec compiles, once per type, what the engine needs to know about
-// users' types: how to hash, compare and copy a key.
 package codec
 
 import (

@@ -67,7 +67,7 @@ func compileKey(t reflect.Type) (*keyLayout, error) {
 func (l *keyLayout) add(t reflect.Type, offset uintptr, path string) error {
 	before := len(l.parts)
 	err := l.addFields(t, offset, path)
-	if err != nil && reflect.PointerTo(t).Implements(marshalerType) {
+	if err != nil && reflect.PointerTo(t).Implements(marshalerType) && !embedsMarshaler(t) {
 		l.parts = append(l.parts[:before], keyPart{binaryPart, offset, t, t.Size()})
 		return nil
 	}
@@ -76,7 +76,7 @@ func (l *keyLayout) add(t reflect.Type, offset uintptr, path string) error {
 
 func (l *keyLayout) addFields(t reflect.Type, offset uintptr, path string) error {
 	switch kind := t.Kind(); {
-	case kind == reflect.Struct && t.ConvertibleTo(timeType):
+	case isTime(t):
 		l.parts = append(l.parts, keyPart{timePart, offset, t, t.Size()})
 	case kind >= reflect.Bool && kind <= reflect.Uintptr:
 		l.parts = append(l.parts, keyPart{wordPart, offset, t, t.Size()})
