@@ -83,7 +83,7 @@ func (o *memoryOwner) Append(ctx context.Context, entry []byte) (Sequence, error
 }
 
 func (o *memoryOwner) Trim(ctx context.Context, before Sequence) error {
-	return o.write(ctx, OpTrim, func() { o.log.positions = o.log.from(before) })
+	return o.write(ctx, OpTrim, func() { o.log.positions = o.log.from(min(before, o.log.last)) })
 }
 
 func (o *memoryOwner) Replay(ctx context.Context, from Sequence, visit func(Sequence, []byte) error) error {

@@ -81,7 +81,8 @@ type Log interface {
 	// this owner's claim. Zero is the log's beginning. It returns ErrGap if
 	// one is trimmed or lost, and stops at the first error from visit.
 	Replay(ctx context.Context, from Sequence, visit func(Sequence, []byte) error) error
-	// Trim discards the entries before a sequence, and never a later owner's.
-	// It returns ErrFenced if it finds that the ownership has ended.
+	// Trim discards the entries before a sequence, but keeps the log's last
+	// position. It returns ErrFenced if it finds that the ownership has ended,
+	// and never discards a later owner's entries.
 	Trim(ctx context.Context, before Sequence) error
 }

@@ -1,0 +1,70 @@
+package jetstream
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	natsjs "github.com/nats-io/nats.go/jetstream"
+)
+
+// readAhead is how many bytes a scan may have on their way.
+const readAhead = 4 * chunkSize
+
+// A message is what a scan yields. Its data belongs to the receiver.
+type message struct {
+	sequence uint64
+	subject  string
+	data     []byte
+}
+
+// scan yields a stream's messages from a sequence until it has caught up; an
+// empty subject means all. It skips what NATS has lost, without an error.
+func (s *server) scan(ctx context.Context, stream streamName, subject string, from uint64) iter.Seq2[message, error] {
+	return func(yield func(message, error) bool) {
+		if err := s.consume(ctx, stream, subject, from, func(m message) bool { return yield(m, nil) }); err != nil {
+			yield(message{}, err)
+		}
+	}
+}
+
+func (s *server) consume(ctx context.Context, stream streamName, subject string, from uint64, visit func(message) bool) error {
+	consumer, err := s.js.CreateConsumer(ctx, string(stream), natsjs.ConsumerConfig{
+		DeliverPolicy:     natsjs.DeliverByStartSequencePolicy,
+		OptStartSeq:       from,
+		FilterSubject:     subject,
+		AckPolicy:         natsjs.AckNonePolicy,
+		MemoryStorage:     true,
+		InactiveThreshold: time.Hour, // visit may be slow
+	})
+	if err != nil {
+		return err
+	}
+	info := consumer.CachedInfo()
+	defer func() { _ = s.js.DeleteConsumer(s.life, info.Stream, info.Name) }() // or else it expires
+	if info.NumPending == 0 {
+		return nil
+	}
+	messages, err := consumer.Messages(natsjs.PullMaxBytes(readAhead))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	defer context.AfterFunc(ctx, messages.Stop)()
+	for {
+		msg, err := messages.Next(natsjs.NextMaxWait(patience))
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			return err
+		}
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		if !visit(message{meta.Sequence.Stream, msg.Subject(), msg.Data()}) || meta.NumPending == 0 {
+			return nil
+		}
+	}
+}
