@@ -61,10 +61,10 @@ func (k Key[K]) Detach(key *K) { k.detach(unsafe.Pointer(key)) }
 
 // Partitions writes each key's partition to out.
 func (k Key[K]) Partitions(keys []K, out []uint16) {
-	switch k.class {
-	case Word:
+	switch {
+	case k.class == Word && !k.parts[0].narrowInt():
 		partitionWords(unsafe.Pointer(unsafe.SliceData(keys)), unsafe.Sizeof(keys[0]), out[:len(keys)])
-	case String:
+	case k.class == String:
 		partitionStrings(Strings(keys), out)
 	default:
 		for i := range keys {

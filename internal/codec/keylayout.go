@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"fmt"
 	"math"
+	"math/bits"
 	"reflect"
 	"strings"
 	"time"
@@ -130,7 +131,7 @@ func (l *keyLayout) hash(key unsafe.Pointer, hash uint64) uint64 {
 		part := &l.parts[i]
 		switch p := unsafe.Add(key, part.offset); part.kind {
 		case wordPart:
-			hash = hashWord(loadWord(p, part.size), hash)
+			hash = hashWord(part.word(p), hash)
 		case stringPart:
 			hash = xxh3.HashStringSeed(*(*string)(p), hash)
 		case floatPart:
@@ -176,6 +177,16 @@ func (part *keyPart) equal(a, b unsafe.Pointer) bool {
 		return (*time.Time)(a).Round(0).Equal(*(*time.Time)(b))
 	}
 	return bytes.Equal(part.bytes(a), part.bytes(b))
+}
+
+// narrowInt reports whether the part is an int on a 32-bit platform, which must hash as it does on others.
+func (part *keyPart) narrowInt() bool { return bits.UintSize == 32 && part.typ.Kind() == reflect.Int }
+
+func (part *keyPart) word(p unsafe.Pointer) uint64 {
+	if part.narrowInt() {
+		return uint64(*(*int)(p))
+	}
+	return loadWord(p, part.size)
 }
 
 // floatBits gives both zeros one pattern, and all NaNs another.
