@@ -11,6 +11,7 @@ import (
 
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/testmain"
 )
 
@@ -81,6 +82,7 @@ func checkContract[R any](t *testing.T, name string, op aggregate.Op[int, R], tr
 			}
 			actions := map[string]func(*rapid.T){
 				"": m.check, "add": m.addItems, "grow": m.grow, "reset": m.reset, "clear": m.clear, "swap": m.swap,
+				"reload": m.reload,
 			}
 			if traits.Combines {
 				actions["combine"] = m.combine
@@ -140,6 +142,36 @@ func (m *machine[R]) swap(t *rapid.T) {
 	a.Swap(aSlots, b.Column, bSlots)
 	for i := range n {
 		a.items[aSlots[i]], b.items[bSlots[i]] = b.items[bSlots[i]], a.items[aSlots[i]]
+	}
+}
+
+// reload saves some slots of one column, and appends them to a fresh column or a used one.
+func (m *machine[R]) reload(t *rapid.T) {
+	from, target := m.drawColumn(t), rapid.IntRange(0, 1).Draw(t, "target")
+	if len(m.columns[target].items) > 5 || rapid.Bool().Draw(t, "fresh") {
+		m.columns[target] = &tracked[R]{Column: m.op.NewColumn()}
+	}
+	to, slots := m.columns[target], from.drawSlots(t, rapid.IntRange(1, 4).Draw(t, "n"))
+	copyFirst, into := rapid.Bool().Draw(t, "copy"), to.Vectors()
+	for i, vector := range from.Vectors() {
+		sel := flow.At(slots)
+		if copyFirst {
+			vector, sel = vector.Copy(sel), flow.Selection{Hi: len(slots)}
+		}
+		schema, err := vector.Schema()
+		must(t, err)
+		data, err := vector.Encode(nil, sel)
+		must(t, err)
+		decode, err := into[i].Decoder(schema)
+		must(t, err)
+		rest, err := decode(data, len(slots))
+		must(t, err)
+		if want := len(to.items) + len(slots); len(rest) > 0 || into[i].Len() != want {
+			t.Fatalf("vector %d has %d rows and left %d bytes, want %d and 0", i, into[i].Len(), len(rest), want)
+		}
+	}
+	for _, slot := range slots {
+		to.items = append(to.items, slices.Clone(from.items[slot]))
 	}
 }
 
