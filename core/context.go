@@ -17,7 +17,9 @@ type Context struct {
 	// JobID tells the job from others that had or will have its name. It has only letters and digits.
 	JobID string
 	// Epoch rises with every execution of the job, so it can serve as a fencing token.
-	Epoch                         uint64
+	Epoch uint64
+	// Restored says that the execution started from a snapshot.
+	Restored                      bool
 	Guarantee                     Guarantee
 	GlobalIndex, TotalParallelism int
 	LocalIndex, LocalParallelism  int
@@ -31,7 +33,7 @@ func newContext(scope flow.Scope) Context {
 	place := scope.Place()
 	return Context{
 		Context: scope.Context(),
-		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee,
+		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee, Restored: place.Restored,
 		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
 		LocalIndex: place.Index, LocalParallelism: place.Parallelism,
 		MemberCount: 1,

@@ -24,6 +24,7 @@ type nodeCut struct {
 	horizon  int64
 	commits  bool
 	pause    time.Duration
+	counts   flow.Counts
 }
 
 // snapshotting is a node's part in cuts.
@@ -31,7 +32,8 @@ type snapshotting struct {
 	aligning, passed *barrier
 	cuts             int
 	halted           bool
-	finishedBefore   bool // in an earlier execution
+	finishedBefore   bool        // in an earlier execution
+	resumes          atomic.Bool // it has a Save hook
 	commitDue        atomic.Pointer[nodeCut]
 	unsettled        atomic.Bool // it may have prepared a transaction that it has not committed
 }
@@ -59,7 +61,7 @@ func (n *node) cut(saves bool) *nodeCut {
 	n.unsettled.Store(n.vertex.Transactional)
 	n.call(n.hooks.Prepare)
 	n.cuts++
-	cut := &nodeCut{sequence: n.cuts, horizon: n.horizon, commits: n.hooks.Commit != nil}
+	cut := &nodeCut{sequence: n.cuts, horizon: n.horizon, counts: n.counts(), commits: n.hooks.Commit != nil}
 	if saves && n.hooks.Save != nil {
 		start := n.x.clock()
 		n.call(func() (err error) {

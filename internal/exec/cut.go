@@ -15,7 +15,8 @@ type Cut struct {
 	// Final says that all processors had completed.
 	Final bool
 	// Pause is the longest that a processor stood still to save its state.
-	Pause time.Duration
+	Pause  time.Duration
+	Counts flow.Counts
 
 	nodes map[*node]*nodeCut
 }
@@ -88,11 +89,17 @@ func (x *Execution) CanCut() bool { return x.awaited.Load() == 0 }
 // AwaitCanCut waits until CanCut is true.
 func (x *Execution) AwaitCanCut() error { return x.awaitProgress(x.CanCut) }
 
-// Running reports whether any processor of a vertex that matches has yet to complete.
-func (x *Execution) Running(matches func(*flow.Vertex) bool) bool {
+// BoundedSource returns a bounded source that is still running, or nil.
+// With unlessResumes, it passes over those that save their position.
+func (x *Execution) BoundedSource(unlessResumes bool) *flow.Vertex {
 	x.lock.Lock()
 	defer x.lock.Unlock()
-	return slices.ContainsFunc(x.nodes, func(n *node) bool { return x.finals[n] == nil && matches(n.vertex.Vertex) })
+	for _, n := range x.nodes {
+		if n.vertex.Bounded && !x.finished[n.vertex] && (!unlessResumes || !n.resumes.Load()) && x.finals[n] == nil {
+			return n.vertex.Vertex
+		}
+	}
+	return nil
 }
 
 // CutOptions say what a cut is for.
@@ -140,6 +147,7 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 			part = x.finals[n]
 			cut.nodes[n] = part
 		}
+		cut.Counts = cut.Counts.Plus(part.counts)
 		v.Processors, v.Horizon = append(v.Processors, part.parts), max(v.Horizon, part.horizon)
 	}
 	return cut, nil
@@ -183,4 +191,9 @@ func (x *Execution) awaitProgress(reached func() bool) error {
 		}
 	}
 	return nil
+}
+
+// AwaitBoundedSources waits until all bounded sources have ended.
+func (x *Execution) AwaitBoundedSources() error {
+	return x.awaitProgress(func() bool { return x.BoundedSource(false) == nil })
 }

@@ -60,7 +60,7 @@ type Execution struct {
 
 	opened, started gate
 	proceed, done   chan struct{}
-	counters        [flow.Counters]atomic.Int64
+	finished        map[*vertex]bool // in an earlier execution
 	coordination
 
 	// closeStarts and closeEnds count clean-ups, which are always awaited.
@@ -93,6 +93,7 @@ func (g *gate) arrive() {
 func (l *Layout) Start(ctx context.Context, options Options) *Execution {
 	x := &Execution{layout: l, options: options, parent: ctx, began: time.Now(), proceed: make(chan struct{}), done: make(chan struct{})}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.findFinished()
 	x.wire()
 	x.opened.expect(len(x.tasks))
 	x.started.expect(len(x.tasks))
@@ -102,6 +103,15 @@ func (l *Layout) Start(ctx context.Context, options Options) *Execution {
 		x.execute()
 	}()
 	return x
+}
+
+// findFinished notes the vertices that have nothing left to do. In a changed program, one may have new input.
+func (x *Execution) findFinished() {
+	x.finished = map[*vertex]bool{}
+	for _, v := range x.layout.vertices {
+		saved := x.options.Saved[v.Name]
+		x.finished[v] = saved != nil && saved.Finished && !slices.ContainsFunc(v.in, func(e *edge) bool { return !x.finished[e.from] })
+	}
 }
 
 // ErrStopped is returned by the methods of an execution that has failed or been cancelled. Wait says why.
@@ -145,8 +155,24 @@ func (x *Execution) Wait() error {
 	return join(slices.Concat([]error{stopped}, x.failures, []error{stuck}))
 }
 
-// Counter returns the sum of what the processors have counted.
-func (x *Execution) Counter(counter flow.Counter) int64 { return x.counters[counter].Load() }
+// Counts returns the sums of what the processors have counted.
+func (x *Execution) Counts() (sums flow.Counts) {
+	for _, n := range x.nodes {
+		sums = sums.Plus(n.counts())
+	}
+	return sums
+}
+
+// Weaker returns the sources and sinks that give less than the job's guarantee, by stage.
+func (x *Execution) Weaker() map[string]flow.Guarantee {
+	weaker := map[string]flow.Guarantee{}
+	for _, n := range x.nodes {
+		if n.vertex.Guarantee > x.options.Job.Guarantee && (!n.vertex.Source || !n.resumes.Load()) {
+			weaker[n.vertex.Stage] = n.vertex.Guarantee
+		}
+	}
+	return weaker
+}
 
 // Watermark returns the least watermark that has reached an end of the graph and is still open, or flow.NoWatermark.
 func (x *Execution) Watermark() int64 {
@@ -184,7 +210,7 @@ func (x *Execution) execute() {
 	defer x.endMemberScopes()
 	creators := map[*vertex]func(flow.Host) (flow.Hooks, error){}
 	for _, v := range x.layout.vertices {
-		if saved := x.options.Saved[v.Name]; saved != nil && saved.Finished && len(saved.Shares) == 0 || x.options.Only != nil && !x.options.Only(v.Vertex) {
+		if x.finished[v] && len(x.options.Saved[v.Name].Shares) == 0 || x.options.Only != nil && !x.options.Only(v.Vertex) {
 			continue
 		}
 		if x.ctx.Err() != nil || !x.guard(v.Vertex, func() (err error) {

@@ -3,8 +3,10 @@ package exec
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/ramjet/ramjet/internal/flow"
 )
@@ -48,6 +50,18 @@ const (
 // Vertices returns the graph's vertices, producers first.
 func (l *Layout) Vertices() []*flow.Vertex {
 	return flow.Map(nil, l.vertices, func(v *vertex) *flow.Vertex { return v.Vertex })
+}
+
+// Shape describes the stages and the flows between them. It does not depend on parallelism.
+func (l *Layout) Shape() string {
+	var flows []string
+	for _, e := range l.edges {
+		if e.from.Stage != e.to.Stage {
+			flows = append(flows, fmt.Sprintf("%q>%q", e.from.Stage, e.to.Stage))
+		}
+	}
+	slices.Sort(flows)
+	return strings.Join(slices.Compact(flows), " ")
 }
 
 // NewLayout checks a graph and decides how to run it. It returns a layout or all the mistakes.

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/state"
 )
 
 // A node is one processor in its task. It implements [flow.Host].
@@ -29,6 +29,7 @@ type node struct {
 	woken     atomic.Bool
 	alarm     *time.Timer
 	shown     atomic.Int64 // watermark, for other goroutines
+	counters  [flow.Counters]atomic.Int64
 
 	snapshotting
 }
@@ -119,7 +120,14 @@ func (n *node) WakeAfter(d time.Duration) {
 	}
 }
 
-func (n *node) Count(counter flow.Counter, by int64) { n.x.counters[counter].Add(by) }
+func (n *node) Count(counter flow.Counter, by int64) { n.counters[counter].Add(by) }
+
+func (n *node) counts() (counts flow.Counts) {
+	for i := range counts {
+		counts[i] = n.counters[i].Load()
+	}
+	return counts
+}
 
 func (n *node) Clock() time.Duration { return n.x.clock() }
 func (n *node) BatchSize() int       { return n.x.layout.config.BatchSize }
@@ -128,7 +136,7 @@ func (n *node) BatchSize() int       { return n.x.layout.config.BatchSize }
 func (n *node) open(create func(flow.Host) (flow.Hooks, error)) (err error) {
 	saved := n.x.options.Saved[n.vertex.Name]
 	if saved != nil {
-		n.horizon, n.finishedBefore = saved.Horizon, saved.Finished
+		n.horizon, n.finishedBefore = saved.Horizon, n.x.finished[n.vertex]
 	}
 	if create == nil {
 		return nil
@@ -136,11 +144,12 @@ func (n *node) open(create func(flow.Host) (flow.Hooks, error)) (err error) {
 	if n.hooks, err = create(n); err != nil {
 		return err
 	}
+	n.resumes.Store(n.hooks.Save != nil)
 	if err := n.bind(); err != nil || saved == nil || len(saved.Shares) == 0 {
 		return err
 	}
 	if n.hooks.Restore == nil {
-		return errors.New("the snapshot has state for it, but it keeps none")
+		return state.Mismatch("the snapshot has state for it, but it keeps none")
 	}
 	return n.hooks.Restore(*saved)
 }

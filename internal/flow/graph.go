@@ -48,6 +48,8 @@ type Vertex struct {
 	Source bool
 	// Paced is set if the cost of a batch follows its size, so that slow processors should get small ones.
 	Paced bool
+	// Anonymous is set if the name was generated, and so may mean another stage in a changed program.
+	Anonymous bool
 	// Bounded is set for a source that ends by itself.
 	Bounded bool
 	// Holds is set if results can wait in the processors' state.
@@ -131,6 +133,7 @@ type Place struct {
 	Job
 	Stage              string
 	Index, Parallelism int
+	Restored           bool
 }
 
 // A Job is what all the processors of an execution have in common.
@@ -170,6 +173,17 @@ const (
 	DeadLetters
 	Counters // their number
 )
+
+// Counts has a value for each counter.
+type Counts [Counters]int64
+
+// Plus returns the sums.
+func (c Counts) Plus(other Counts) Counts {
+	for i := range c {
+		c[i] += other[i]
+	}
+	return c
+}
 
 // An Output delivers batches. If the execution has failed, Send unwinds the calling processor by panic.
 type Output interface {

@@ -1,6 +1,9 @@
 package flow
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // A Selection names items of a batch: those at Indexes[Lo:Hi], or with no Indexes, Lo to Hi-1.
 type Selection struct {
@@ -64,4 +67,18 @@ func Extend[T any](s []T, n int) []T {
 		clear(s[old:])
 	}
 	return s
+}
+
+// Prefetch loads the selected elements of a large slice into the cache. Here their misses overlap,
+// where in a loop that calls a user's function for each, they would come one after another.
+//
+//go:noinline
+func Prefetch[T any](s []T, indexes []int32) (unused byte) {
+	const cached = 256 << 10
+	if size := unsafe.Sizeof(s[0]); uintptr(len(s))*size > cached {
+		for _, i := range indexes {
+			unused += *(*byte)(unsafe.Pointer(&s[i]))
+		}
+	}
+	return unused
 }

@@ -33,6 +33,9 @@ func NewPart(encode func() ([]byte, error)) *Part { return &Part{encode: encode}
 // Bytes encodes the part.
 func (p *Part) Bytes() ([]byte, error) { return p.encode() }
 
+// Release lets go of a lasting part's contents once it has been stored for good.
+func (p *Part) Release() { p.encode = nil }
+
 // A Share is what one processor saved.
 type Share struct {
 	Index int

@@ -41,7 +41,7 @@ func commitUntilDrained(x *exec.Execution, interval time.Duration, acknowledges 
 			return
 		case <-x.Drained():
 		case <-time.After(interval):
-			if !x.CanCut() || x.Running(func(v *flow.Vertex) bool { return v.Bounded }) {
+			if !x.CanCut() || x.BoundedSource(false) != nil {
 				continue
 			}
 		}

@@ -30,6 +30,23 @@ func (t *Table[K]) Slots() int { return len(t.keys) }
 // Len returns the number of keys.
 func (t *Table[K]) Len() int { return len(t.keys) - len(t.free) }
 
+// Used selects the slots that have keys.
+func (t *Table[K]) Used() flow.Selection {
+	if len(t.free) == 0 {
+		return flow.Selection{Hi: len(t.keys)}
+	}
+	isFree, used := make([]bool, len(t.keys)), make([]int32, 0, t.Len())
+	for _, slot := range t.free {
+		isFree[slot] = true
+	}
+	for slot := range isFree {
+		if !isFree[slot] {
+			used = append(used, int32(slot))
+		}
+	}
+	return flow.At(used)
+}
+
 // Clear removes all keys.
 func (t *Table[K]) Clear() {
 	t.index.clear()

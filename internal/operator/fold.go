@@ -3,6 +3,7 @@ package operator
 import (
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/keyed"
 	"github.com/ramjet/ramjet/internal/span"
 )
 
@@ -58,10 +59,12 @@ type folder[K comparable, R any] struct {
 	slots      []int32
 }
 
-func (f *folder[K, R]) Open(ports *core.Ports) (err error) {
+func (f *folder[K, R]) Open(ports *core.Ports) error {
 	f.ports, f.out = ports, ports.Emitter(core.Output[Partial[K]](0))
 	f.feed.open(ports, 0, f.receive)
-	f.frames, err = newFrameSet[K](f.window, f.feed.newColumn)
+	finder, err := keyed.NewFinder[K]()
+	f.frames = newFrameSet(f.window, f.feed.newColumn, finder)
+	f.frames.tallies = ports.Context.Restored // the owners' watermarks may be ahead of this one's
 	return err
 }
 

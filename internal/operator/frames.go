@@ -2,7 +2,9 @@ package operator
 
 import (
 	"errors"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/ramjet/ramjet/internal/column"
 	"github.com/ramjet/ramjet/internal/flow"
@@ -32,13 +34,22 @@ type frameContents[K comparable] struct {
 	extents []extent
 }
 
-// contents returns the entries in slots. It shares their accumulators.
-func (f *frame[K, R]) contents(slots []int32) frameContents[K] {
-	c := frameContents[K]{end: f.end, keys: flow.Append(nil, f.keys.Keys(), flow.At(slots)), accs: f.accs, slots: slots}
-	if len(f.extents) > 0 {
-		c.extents = flow.Append(nil, f.extents, flow.At(slots))
-	}
-	return c
+// A heldFrame is a frame, or what is left of one, that is part of a window still to come.
+type heldFrame[K comparable] struct {
+	contents func() frameContents[K]
+	// saved is where a frame that no longer changes keeps its part of a snapshot. It is nil for others.
+	saved **flow.Part
+}
+
+// held returns the entries in slots. Their contents share its accumulators.
+func (f *frame[K, R]) held(slots []int32) heldFrame[K] {
+	return heldFrame[K]{contents: func() frameContents[K] {
+		c := frameContents[K]{end: f.end, keys: flow.Append(nil, f.keys.Keys(), flow.At(slots)), accs: f.accs, slots: slots}
+		if len(f.extents) > 0 {
+			c.extents = flow.Append(nil, f.extents, flow.At(slots))
+		}
+		return c
+	}}
 }
 
 // A frameSet holds the frames that are still taking items.
@@ -60,9 +71,8 @@ type frameSet[K comparable, R any] struct {
 	counter  counter
 }
 
-func newFrameSet[K comparable, R any](window span.Window, newColumn func() column.Column[R]) (*frameSet[K, R], error) {
-	finder, err := keyed.NewFinder[K]()
-	return &frameSet[K, R]{window: window, newColumn: newColumn, finder: finder, open: map[int64]*frame[K, R]{}}, err
+func newFrameSet[K comparable, R any](window span.Window, newColumn func() column.Column[R], finder *keyed.Finder[K]) *frameSet[K, R] {
+	return &frameSet[K, R]{window: window, newColumn: newColumn, finder: finder, open: map[int64]*frame[K, R]{}}
 }
 
 // fold adds a batch to its frames. It has the log discard the items that are late by the watermark.
@@ -113,11 +123,30 @@ func (s *frameSet[K, R]) foldFrame(end int64, b fedBatch[K], keys []K, sel flow.
 
 // combine adds entries to their frame.
 func (s *frameSet[K, R]) combine(c frameContents[K]) error {
+	f, slots := s.place(c)
+	return f.accs.Combine(slots, c.accs, c.slots)
+}
+
+// take moves entries whose keys are new to their frame. It needs no Combine.
+func (s *frameSet[K, R]) take(c frameContents[K]) {
+	f, slots := s.place(c)
+	f.accs.Swap(slots, c.accs, c.slots)
+}
+
+func (s *frameSet[K, R]) place(c frameContents[K]) (*frame[K, R], []int32) {
 	f, slots := s.insert(c.end, c.keys)
 	for i, e := range c.extents {
 		f.extents[slots[i]].include(e)
 	}
-	return f.accs.Combine(slots, c.accs, c.slots)
+	return f, slots
+}
+
+// held returns the open frames, in the order of their ends.
+func (s *frameSet[K, R]) held() (held []heldFrame[K]) {
+	for _, end := range slices.Sorted(maps.Keys(s.open)) {
+		held = append(held, s.open[end].held(s.counter.span(0, s.open[end].keys.Len())))
+	}
+	return held
 }
 
 func (s *frameSet[K, R]) insert(end int64, keys []K) (*frame[K, R], []int32) {

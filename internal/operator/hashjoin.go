@@ -1,9 +1,12 @@
 package operator
 
 import (
+	"slices"
+
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/keyed"
+	"github.com/ramjet/ramjet/internal/state"
 )
 
 // A JoinTable is the finished table of a hash join. All of a member's probing processors read the same one.
@@ -30,11 +33,31 @@ type tableBuilder[K comparable, U any] struct {
 func (t *tableBuilder[K, U]) Open(ports *core.Ports) (err error) {
 	t.out = ports.Emitter(core.Output[*JoinTable[K, U]](0))
 	ports.Receive(core.Input[U](0), func(b core.Batch[U]) error {
-		t.slots = append(flow.Reserve(t.slots, len(b.Items)), t.space.slotsOf(b.Items, t.key)...)
-		t.rows = append(flow.Reserve(t.rows, len(b.Items)), b.Items...)
+		t.add(b.Items)
 		return nil
 	})
 	t.space, err = newKeyspace[K]()
+	return err
+}
+
+func (t *tableBuilder[K, U]) add(rows []U) {
+	t.slots = append(flow.Reserve(t.slots, len(rows)), t.space.slotsOf(rows, t.key)...)
+	t.rows = append(flow.Reserve(t.rows, len(rows)), rows...)
+}
+
+// Save is called before the first row and after the last, as no barrier passes while the table is awaited.
+func (t *tableBuilder[K, U]) Save(to *core.StateWriter) error {
+	(*state.Writer)(to).PutLasting("table", new(*flow.Part), t.rows)
+	return nil
+}
+
+func (t *tableBuilder[K, U]) Restore(from *core.StateReader) error {
+	tables, err := from.All[[]U]("table")
+	for _, rows := range tables {
+		for chunk := range slices.Chunk(rows, keysPerCall) {
+			t.add(chunk)
+		}
+	}
 	return err
 }
 
@@ -44,6 +67,7 @@ func (t *tableBuilder[K, U]) Complete() error {
 		var groups flow.Grouping
 		groups.Sort(t.slots, table.keys.Len())
 		table.rows, table.starts = flow.Append(nil, t.rows, flow.At(groups.Order)), groups.Starts
+		t.rows = table.rows
 	}
 	t.out.Add(table)
 	return nil

@@ -85,6 +85,7 @@ func (p *processor[K, T, S, R]) receive(b core.Batch[T]) error {
 func (p *processor[K, T, S, R]) handle(items []T, times []int64) {
 	slots := p.space.slotsOf(items, p.Key)
 	p.grow()
+	flow.Prefetch(p.states, slots)
 	for i, slot := range slots {
 		if times != nil {
 			if !p.ArrivalOrder {

@@ -92,7 +92,7 @@ func (s *sessioner[K, R, O]) joinNext() error {
 	return err
 }
 
-func (s *sessioner[K, R, O]) held() []frameContents[K] {
+func (s *sessioner[K, R, O]) held() []heldFrame[K] {
 	if s.closed == nil {
 		return nil
 	}
@@ -100,5 +100,5 @@ func (s *sessioner[K, R, O]) held() []frameContents[K] {
 	for due := range s.pending.All() {
 		slots = append(slots, due.Value)
 	}
-	return []frameContents[K]{s.closed.contents(slots)}
+	return []heldFrame[K]{s.closed.held(slots)}
 }

@@ -32,6 +32,7 @@ type slidFrame[R any] struct {
 	accs  column.Column[R]
 	own   []int32          // 0 to len(slots)-1
 	later column.Column[R] // for twoStacks
+	saved *flow.Part
 }
 
 func newSlider[K comparable, R, O any](source *frameSet[K, R], writer *resultWriter[K, R, O], traits column.Traits, skip int64) *slider[K, R, O] {
@@ -77,11 +78,13 @@ func (s *slider[K, R, O]) closeUpTo(watermark int64, early bool) error {
 	}
 }
 
-func (s *slider[K, R, O]) held() (contents []frameContents[K]) {
+func (s *slider[K, R, O]) held() (held []heldFrame[K]) {
 	for _, f := range s.frames {
-		contents = append(contents, frameContents[K]{end: f.end, keys: flow.Append(nil, s.keys.Keys(), flow.At(f.slots)), accs: f.accs, slots: f.own})
+		held = append(held, heldFrame[K]{saved: &f.saved, contents: func() frameContents[K] {
+			return frameContents[K]{end: f.end, keys: flow.Append(nil, s.keys.Keys(), flow.At(f.slots)), accs: f.accs, slots: f.own}
+		}})
 	}
-	return contents
+	return held
 }
 
 func (s *slider[K, R, O]) enter(closed *frame[K, R]) error {
@@ -92,7 +95,7 @@ func (s *slider[K, R, O]) enter(closed *frame[K, R]) error {
 	if s.spare = nil; f == nil {
 		f = &slidFrame[R]{accs: s.source.newColumn()}
 	}
-	f.end, f.own = closed.end, s.source.counter.span(0, closed.keys.Len())
+	f.end, f.own, f.saved = closed.end, s.source.counter.span(0, closed.keys.Len()), nil
 	f.slots = append(f.slots[:0], s.source.finder.Insert(&s.keys, closed.keys.Keys())...)
 	f.accs, closed.accs = closed.accs, f.accs
 	s.source.recycle(closed)

@@ -2,11 +2,13 @@ package operator
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/state"
 )
 
 // Sort emits its input in order when that has ended. Equal items keep their order.
@@ -21,26 +23,30 @@ func Sort[T any](cmp func(a, b T) int) Supplier {
 const runLength = 1 << 16
 
 type sorter[T any] struct {
-	cmp     func(a, b T) int
-	ctx     core.Context
-	out     *core.Emitter[T]
-	runs    [][]T
-	filling []T
-	cores   chan struct{} // holds a token for each run that is being sorted
+	cmp       func(a, b T) int
+	ctx       core.Context
+	out       *core.Emitter[T]
+	runs      [][]T
+	saved     []*flow.Part // for each run
+	filling   []T
+	completed bool
+	cores     chan struct{} // holds a token for each run that is being sorted
 }
 
 func (s *sorter[T]) Open(ports *core.Ports) error {
 	s.ctx, s.out = ports.Context, ports.Emitter(core.Output[T](0))
-	ports.Receive(core.Input[T](0), func(b core.Batch[T]) error {
-		if len(s.filling)+len(b.Items) > runLength {
-			if err := s.cutRun(); err != nil {
-				return err
-			}
-			s.filling = make([]T, 0, runLength)
+	ports.Receive(core.Input[T](0), func(b core.Batch[T]) error { return s.add(b.Items) })
+	return nil
+}
+
+func (s *sorter[T]) add(items []T) error {
+	if len(s.filling)+len(items) > runLength {
+		if err := s.cutRun(); err != nil {
+			return err
 		}
-		s.filling = append(flow.Reserve(s.filling, len(b.Items)), b.Items...)
-		return nil
-	})
+		s.filling = make([]T, 0, runLength)
+	}
+	s.filling = append(flow.Reserve(s.filling, len(items)), items...)
 	return nil
 }
 
@@ -70,17 +76,47 @@ func (s *sorter[T]) takeCore() error {
 	}
 }
 
-func (s *sorter[T]) Complete() error {
-	if err := s.cutRun(); err != nil {
-		return err
-	}
+// awaitRuns returns when all runs are sorted.
+func (s *sorter[T]) awaitRuns() error {
 	for range cap(s.cores) {
 		if err := s.takeCore(); err != nil {
 			return err
 		}
 	}
-	s.merge()
+	for range cap(s.cores) {
+		<-s.cores
+	}
 	return nil
+}
+
+func (s *sorter[T]) Complete() error {
+	if err := errors.Join(s.cutRun(), s.awaitRuns()); err != nil {
+		return err
+	}
+	s.merge()
+	s.runs, s.completed = nil, true
+	return nil
+}
+
+func (s *sorter[T]) Save(to *core.StateWriter) error {
+	if err := s.awaitRuns(); err != nil || s.completed {
+		return err
+	}
+	s.saved = flow.Extend(s.saved, len(s.runs))
+	for i, run := range s.runs {
+		(*state.Writer)(to).PutLasting("items", &s.saved[i], run)
+	}
+	to.Put("items", s.filling)
+	return nil
+}
+
+// Restore sorts the runs again, in case the order has been changed.
+func (s *sorter[T]) Restore(from *core.StateReader) error {
+	runs, err := from.All[[]T]("items")
+	for i := 0; err == nil && i < len(runs); i++ {
+		err = s.add(runs[i])
+	}
+	return err
 }
 
 // merge plays a tournament between the runs' first items. Node n of the tree

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"iter"
+
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/keyed"
 )
@@ -120,13 +122,13 @@ func (t *timers) takeBefore(limit int64) (slot int32, at int64, isExpiry, ok boo
 	return 0, 0, false, false
 }
 
-// appendTimes appends the times of a slot's timers.
-func (t *timers) appendTimes(times []int64, slot int32) []int64 {
-	if s := &t.slots[slot]; s.id != 0 {
-		times = append(times, s.at)
+// all yields the slot and time of each timer, apart from expiries. Those of one instant come in their order.
+func (t *timers) all() iter.Seq2[int32, int64] {
+	return func(yield func(int32, int64) bool) {
+		for due := range t.agenda.All() {
+			if slot := due.Value.slot; t.idAt(slot, due.Time) == due.Value.id && !yield(slot, due.Time) {
+				return
+			}
+		}
 	}
-	for at := range t.more[slot] {
-		times = append(times, at)
-	}
-	return times
 }

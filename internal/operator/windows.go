@@ -6,6 +6,7 @@ import (
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/keyed"
 )
 
 // An aggregator folds items into frames, and has a windower make windows of those that close.
@@ -14,9 +15,11 @@ type aggregator[K comparable, R, O any] struct {
 	ports     *core.Ports
 	writer    *resultWriter[K, R, O]
 	late      *lateLog
-	frames    *frameSet[K, R]
-	windows   windower[K]
+	finder    *keyed.Finder[K]
 	watermark int64
+	windowState[K, R]
+	// behind is restored state whose processors had not reached the watermark.
+	behind []windowState[K, R]
 }
 
 // A windower closes the frames of a frameSet and emits their windows.
@@ -24,8 +27,16 @@ type windower[K comparable] interface {
 	// closeUpTo emits the windows that have ended by the watermark, in the order of their ends.
 	closeUpTo(watermark int64, early bool) error
 	// held returns what it keeps of closed frames, for windows that are still to come.
-	held() []frameContents[K]
+	held() []heldFrame[K]
 }
+
+// windowState is the frames of an aggregator, open and closed.
+type windowState[K comparable, R any] struct {
+	frames  *frameSet[K, R]
+	windows windower[K]
+}
+
+func (s windowState[K, R]) held() []heldFrame[K] { return append(s.windows.held(), s.frames.held()...) }
 
 func (a *aggregator[K, R, O]) Open(ports *core.Ports) (err error) {
 	a.ports, a.writer, a.late, a.watermark = ports, a.newWriter(ports), openLateLog(ports), flow.NoWatermark
@@ -36,20 +47,22 @@ func (a *aggregator[K, R, O]) Open(ports *core.Ports) (err error) {
 	if every := a.Window.Early(); every > 0 {
 		ports.WakeAfter(every)
 	}
-	a.frames, a.windows, err = a.newState()
+	if a.finder, err = keyed.NewFinder[K](); err == nil {
+		a.windowState = a.newState(a.watermark)
+	}
 	return err
 }
 
-// newState returns no frames, and a windower that will skip what has ended by the present watermark.
-func (a *aggregator[K, R, O]) newState() (*frameSet[K, R], windower[K], error) {
-	frames, err := newFrameSet[K](a.Window, a.Feeds[0].newColumn)
+// newState has no frames. It will not emit the windows that end by the watermark.
+func (a *aggregator[K, R, O]) newState(watermark int64) windowState[K, R] {
+	frames := newFrameSet(a.Window, a.Feeds[0].newColumn, a.finder)
 	switch {
 	case a.Window.IsSession():
-		return frames, &sessioner[K, R, O]{source: frames, writer: a.writer}, err
+		return windowState[K, R]{frames, &sessioner[K, R, O]{source: frames, writer: a.writer}}
 	case a.Window.Slides():
-		return frames, newSlider(frames, a.writer, a.Feeds[0].traits, a.watermark), err
+		return windowState[K, R]{frames, newSlider(frames, a.writer, a.Feeds[0].traits, watermark)}
 	}
-	return frames, tumbler[K, R, O]{frames, a.writer}, err
+	return windowState[K, R]{frames, tumbler[K, R, O]{frames, a.writer}}
 }
 
 func (a *aggregator[K, R, O]) receivePartials(b core.Batch[Partial[K]]) error {
@@ -64,20 +77,30 @@ func (a *aggregator[K, R, O]) receivePartials(b core.Batch[Partial[K]]) error {
 }
 
 func (a *aggregator[K, R, O]) OnWatermark(watermark int64) error {
-	a.watermark = watermark
-	return a.windows.closeUpTo(watermark, false)
+	a.watermark = max(a.watermark, watermark)
+	return a.windows.closeUpTo(a.watermark, false)
 }
 
 func (a *aggregator[K, R, O]) Complete() error {
 	if a.EvenIfEmpty {
 		a.frames.insert(endOfTime, make([]K, 1))
 	}
+	a.watermark = endOfTime
 	return a.windows.closeUpTo(endOfTime, false)
 }
 
-// OnWake gives early results, by running a copy of the state to the end of time.
 func (a *aggregator[K, R, O]) OnWake() error {
-	defer a.ports.WakeAfter(a.Window.Early())
+	if every := a.Window.Early(); every > 0 {
+		defer a.ports.WakeAfter(every)
+	}
+	if a.behind != nil {
+		return a.catchUp()
+	}
+	return a.emitEarly()
+}
+
+// emitEarly runs a copy of the state to the end of time.
+func (a *aggregator[K, R, O]) emitEarly() error {
 	if t, tumbles := a.windows.(tumbler[K, R, O]); tumbles { // whose operation may have no Combine to copy with
 		for _, end := range slices.Sorted(maps.Keys(a.frames.open)) {
 			if err := t.write(a.frames.open[end], true); err != nil {
@@ -86,26 +109,13 @@ func (a *aggregator[K, R, O]) OnWake() error {
 		}
 		return nil
 	}
-	frames, windows, err := a.newState()
-	if err != nil {
-		return err
-	}
-	for _, contents := range a.contents() {
-		if err := frames.combine(contents); err != nil {
+	copied := a.newState(a.watermark)
+	for _, f := range a.held() {
+		if err := copied.frames.combine(f.contents()); err != nil {
 			return err
 		}
 	}
-	return windows.closeUpTo(endOfTime, true)
-}
-
-// contents returns all that is part of a window still to come.
-func (a *aggregator[K, R, O]) contents() []frameContents[K] {
-	contents := a.windows.held()
-	for _, end := range slices.Sorted(maps.Keys(a.frames.open)) {
-		f := a.frames.open[end]
-		contents = append(contents, f.contents(a.frames.counter.span(0, f.keys.Len())))
-	}
-	return contents
+	return copied.windows.closeUpTo(endOfTime, true)
 }
 
 // A tumbler emits each frame as a window.
@@ -129,4 +139,4 @@ func (t tumbler[K, R, O]) write(f *frame[K, R], early bool) error {
 	return t.writer.write(f.keys.Keys(), f.accs, t.source.counter.span(0, f.keys.Len()), early, bounds)
 }
 
-func (tumbler[K, R, O]) held() []frameContents[K] { return nil }
+func (tumbler[K, R, O]) held() []heldFrame[K] { return nil }

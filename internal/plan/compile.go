@@ -29,18 +29,19 @@ type link struct {
 }
 
 type compiler struct {
-	dag      *core.DAG
-	cores    int
-	steps    []*step // producers first
-	names    map[*Stage]string
-	mistakes []error
+	dag       *core.DAG
+	cores     int
+	submitted bool
+	steps     []*step // producers first
+	names     map[*Stage]string
+	mistakes  []error
 }
 
 // compile adds the graph's vertices and edges to dag, for members with the
 // given number of cores. It returns the mistakes that it finds, and compiles
 // what it can in spite of them, so that the DAG's own can be found too.
-func (g *Graph) compile(dag *core.DAG, cores int) []error {
-	c := &compiler{dag: dag, cores: cores, names: nameStages(g.nodes)}
+func (g *Graph) compile(dag *core.DAG, cores int, submitted bool) []error {
+	c := &compiler{dag: dag, cores: cores, submitted: submitted, names: nameStages(g.nodes)}
 	for _, m := range g.mistakes {
 		c.blame(m.stage, m.err)
 	}
@@ -93,6 +94,15 @@ func nameStages(nodes []*Node) map[*Stage]string {
 		}
 	}
 	return names
+}
+
+// anonymous reports whether a step's name could mean another stage in a changed program. That of a sink
+// is its own, and so is that of a source or of its watermarks, unless it had to be told from others.
+func (c *compiler) anonymous(s *step) bool {
+	namesake := func(other *step) bool {
+		return other.Stage != s.Stage && !other.Stage.Named && other.Stage.Name == s.Stage.Name
+	}
+	return !s.Stage.Named && !s.IsSink && (s.Source == nil && s.Watermarks == nil || slices.ContainsFunc(c.steps, namesake))
 }
 
 // inferForward makes the steps, with the facts about their input, and checks them.

@@ -7,6 +7,7 @@ package plan
 
 import (
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/codec"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/operator"
 )
@@ -150,6 +151,8 @@ type Input struct {
 
 	connect func(dag *core.DAG, from core.Vertex, output int, to core.Vertex, port int, e edge)
 	relay   core.Supplier[core.Processor]
+	// carriable says why the items could not be sent to another member. It is nil for the engine's own types.
+	carriable func() error
 }
 
 // orderNeed says whether a node's results depend on the order of an input.
@@ -174,13 +177,19 @@ func (f Flow[T]) ByKey[K comparable](port int, key func(T) K) Input {
 
 // ByOwner is ByKey for items that name their processor.
 func (f Flow[T]) ByOwner(port int, owner func(T) int) Input {
-	return f.input(port, func(e core.Edge[T]) { e.PartitionedBy(owner) })
+	in := f.input(port, func(e core.Edge[T]) { e.PartitionedBy(owner) })
+	in.carriable = nil
+	return in
 }
 
 func (f Flow[T]) input(port int, partition func(core.Edge[T])) Input {
 	return Input{
 		from: f.Node, output: f.Output, port: port, rebalanced: f.Rebalanced, keyed: partition != nil,
 		relay: operator.Peek[T](nil),
+		carriable: func() error {
+			_, err := codec.VectorOf(new([]T)).Schema()
+			return err
+		},
 		connect: func(dag *core.DAG, from core.Vertex, output int, to core.Vertex, port int, spec edge) {
 			e := dag.AddEdge(from, core.Output[T](output), to, core.Input[T](port))
 			switch spec.routing {

@@ -22,6 +22,8 @@ type Pipeline struct {
 type Settings struct {
 	exec.Config
 	CommitInterval time.Duration
+	// Submitted pipelines must be able to run on a cluster.
+	Submitted bool
 }
 
 // Graph returns the pipeline's stages.
@@ -47,7 +49,7 @@ func (p *Pipeline) Compile() (*exec.Layout, error) {
 		return nil, fmt.Errorf("the parallelism is %d and the batch size %d; both must be at least 1", config.Parallelism, config.BatchSize)
 	}
 	dag := &core.DAG{}
-	mistakes := p.graph.compile(dag, config.Parallelism)
+	mistakes := p.graph.compile(dag, config.Parallelism, p.settings.Submitted)
 	graph := (*flow.Graph)(dag)
 	for _, included := range p.dags {
 		graph.Include((*flow.Graph)(included))
@@ -56,11 +58,11 @@ func (p *Pipeline) Compile() (*exec.Layout, error) {
 		return nil, errors.New("the pipeline is empty")
 	}
 	layout, more := exec.NewLayout(graph, config)
-	return layout, JoinDistinct(append(mistakes, more...))
+	return layout, joinDistinct(append(mistakes, more...))
 }
 
-// JoinDistinct joins errors without repeats, as the vertices of one stage may each report the same mistake.
-func JoinDistinct(errs []error) error {
+// joinDistinct joins errors without repeats, as the vertices of one stage may each report the same mistake.
+func joinDistinct(errs []error) error {
 	seen := map[string]bool{}
 	return errors.Join(slices.DeleteFunc(errs, func(err error) bool {
 		repeated := seen[err.Error()]

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
@@ -41,6 +42,8 @@ func (c *compiler) build(s *step) {
 		name += "/" + s.Part
 	}
 	s.vertex = c.label(s.Build(c.dag, s.facts), s, name, s.shape.processors)
+	vertices := (*flow.Graph)(c.dag).Vertices()
+	vertices[len(vertices)-1].Anonymous = c.anonymous(s)
 	if s.Holds {
 		s.vertex.HoldsResults()
 	}
@@ -49,6 +52,7 @@ func (c *compiler) build(s *step) {
 		case in.table:
 			in.connect(c.dag, in.from.vertex, in.output, s.vertex, in.port, edge{routing: flow.Broadcast})
 		case s.Layout == ByKey || s.Layout == Single:
+			c.checkCarriable(in)
 			e := edge{routing: flow.AllToOne, ordered: in.ordered(), unfused: s.Unfused}
 			if in.keyed {
 				e.routing = flow.Partitioned
@@ -59,6 +63,16 @@ func (c *compiler) build(s *step) {
 		}
 	}
 	s.shape.shuffled = s.shape.shuffled || s.Shuffles && !s.facts.KeepPartitions()
+}
+
+// checkCarriable refuses, even on one member, items that a cluster could not send.
+func (c *compiler) checkCarriable(in link) {
+	if !c.submitted || in.carriable == nil {
+		return
+	}
+	if err := in.carriable(); err != nil {
+		c.blame(in.to.Stage, fmt.Errorf("its input cannot be encoded, as a submitted job's must: %w", err))
+	}
 }
 
 func (c *compiler) label(v core.Vertex, s *step, name string, processors int) core.Vertex {

@@ -31,6 +31,15 @@ func (j Join) Err() error {
 	return nil
 }
 
+// String describes the join. It is stored in snapshots.
+func (j Join) String() string {
+	kind := map[[2]bool]string{{false, false}: "Inner", {true, false}: "Left", {true, true}: "Full"}[[2]bool{j.keepsLeft, j.keepsRight}]
+	if !j.timed {
+		return kind
+	}
+	return fmt.Sprintf("%s.Within(%dms, %dms)", kind, j.from.Milliseconds(), j.to.Milliseconds())
+}
+
 // Timed reports whether the join has bounds in time.
 func (j Join) Timed() bool { return j.timed }
 

@@ -76,6 +76,17 @@ func (w Window) Err() error {
 	return w.err
 }
 
+// String describes the windows' bounds. It is stored in snapshots.
+func (w Window) String() string {
+	switch {
+	case w.IsZero():
+		return "no window"
+	case w.session:
+		return fmt.Sprintf("Session(%dms)", w.size)
+	}
+	return fmt.Sprintf("Sliding(%dms, %dms).Offset(%dms)", w.size, w.step, w.FrameEnd(-1)%w.step)
+}
+
 // IsZero reports whether no window is defined.
 func (w Window) IsZero() bool { return w.size == 0 }
 

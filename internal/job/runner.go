@@ -1,0 +1,233 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/exec"
+	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/state"
+)
+
+// A runner is the goroutine that lives a job's life: it serves requests, and runs one execution after another.
+type runner struct {
+	*Job
+	manager *Manager
+	file    *recordFile
+	spec    Spec
+	id      string
+	logger  *slog.Logger
+	build   Build
+
+	status   string // the record's, unless that could not be written
+	failures int    // in a row
+	notUntil time.Time
+	// started gets the outcome of the first execution's start, for the submitter. It is nil after that.
+	started chan<- error
+}
+
+// A Build makes a job's layout from its arguments.
+type Build func(Args) (*exec.Layout, error)
+
+const (
+	// An execution that has run for longer than steadyAfter counts as a recovery.
+	steadyAfter   = time.Minute
+	maxRetryDelay = time.Minute
+)
+
+func (r *runner) run(ctx context.Context) {
+	defer r.end()
+	defer r.reportStart(nil)
+	for r.status == Running || r.status == Suspended {
+		if req := r.next(); req != nil {
+			if r.answer(r.serve(ctx, req)); req.action == stop {
+				return
+			}
+			continue
+		}
+		var retry <-chan time.Time
+		if r.status == Running {
+			retry = time.After(time.Until(r.notUntil))
+		}
+		select {
+		case <-r.bell:
+		case <-retry:
+			if !r.runOnce(ctx) {
+				return
+			}
+		}
+	}
+}
+
+// runOnce runs an execution and acts on its outcome. It reports whether the job still exists.
+func (r *runner) runOnce(ctx context.Context) (exists bool) {
+	began := time.Now()
+	completed, err := r.execute(ctx)
+	if completed {
+		err = r.finish(ctx, Completed)
+	}
+	_, hopeless := errors.AsType[*state.MismatchError](err)
+	if hopeless && r.started != nil {
+		r.reportStart(errors.Join(err, r.file.remove(ctx, jobPrefix)))
+		return false
+	}
+	if err != nil && !errors.Is(err, errInterrupted) {
+		if time.Since(began) > steadyAfter {
+			r.failures = 0
+		}
+		r.failed(ctx, err, hopeless)
+	}
+	r.reportStart(nil)
+	return true
+}
+
+func (r *runner) reportStart(err error) {
+	if r.started != nil {
+		r.started <- err
+		r.started = nil
+	}
+}
+
+func (r *runner) failed(ctx context.Context, cause error, hopeless bool) {
+	if r.failures++; hopeless || r.failures > r.spec.Retries {
+		r.logger.Error("the job has failed, and is suspended", "cause", cause)
+		if err := r.setStatus(ctx, Suspended, cause); err != nil {
+			r.logger.Error("the suspension could not be recorded", "error", err)
+		}
+		return
+	}
+	delay := r.spec.RetryDelay
+	for n := 1; n < r.failures && delay < maxRetryDelay; n++ {
+		delay = min(2*delay, maxRetryDelay)
+	}
+	r.logger.Warn("the job has failed, and will be retried", "cause", cause, "in", delay)
+	r.notUntil = time.Now().Add(delay)
+	r.show(func(info *Info) { info.Cause = cause })
+}
+
+// serve acts on a request while no execution is running.
+func (r *runner) serve(ctx context.Context, req *request) error {
+	switch req.action {
+	case Cancel:
+		return r.cancel(ctx)
+	case Suspend:
+		return r.setStatus(ctx, Suspended, nil)
+	case Restart:
+		if r.status != Running {
+			return fmt.Errorf("job %q is suspended; resume it", r.Name)
+		}
+		r.notUntil = time.Time{}
+	case Resume:
+		r.failures, r.notUntil = 0, time.Time{}
+		return r.setStatus(ctx, Running, nil)
+	case Snapshot:
+		return fmt.Errorf("job %q is not executing", r.Name)
+	case Export:
+		return r.export(ctx, req.name)
+	case stop:
+	}
+	return nil
+}
+
+// setStatus suspends or resumes the job, whether or not that can be recorded.
+func (r *runner) setStatus(ctx context.Context, status string, cause error) error {
+	err := r.file.update(ctx, func(rec *record) error {
+		if rec.Status, rec.Cause = status, ""; cause != nil {
+			rec.Cause = cause.Error()
+		}
+		return nil
+	})
+	r.status = status
+	r.show(func(info *Info) { info.Status, info.Cause = status, cause })
+	return err
+}
+
+// cancel ends the job. Its sinks must first commit what its last snapshot holds, or that would be lost.
+func (r *runner) cancel(ctx context.Context) error {
+	if err := r.settle(ctx); err != nil {
+		err = fmt.Errorf("job %q is suspended and not cancelled, as its sinks could not settle their transactions: %w", r.Name, err)
+		return errors.Join(err, r.setStatus(ctx, Suspended, err))
+	}
+	return r.finish(ctx, Cancelled)
+}
+
+func (r *runner) settle(ctx context.Context) error {
+	layout, err := r.build(r.spec.Args)
+	if err != nil || !slices.ContainsFunc(layout.Vertices(), func(v *flow.Vertex) bool { return v.Transactional }) {
+		return nil // a job that this program cannot build must still be able to end
+	}
+	job, snap, err := r.claim(ctx)
+	if err != nil {
+		return err
+	}
+	var saved map[string]*flow.SavedVertex
+	if snap != nil {
+		saved, _ = snap.restore(layout) // what does not fit is not the sinks'
+	}
+	return settleSinks(ctx, layout, job, saved)
+}
+
+// finish records the job's end, and deletes its snapshot.
+func (r *runner) finish(ctx context.Context, status string) error {
+	counts := r.Info().Counts
+	if err := r.file.update(ctx, func(rec *record) error {
+		rec.Status, rec.Cause, rec.Snapshot, rec.Counts = status, "", nil, counts
+		return nil
+	}); err != nil {
+		return err
+	}
+	r.sweep(ctx)
+	r.status = status
+	r.show(func(info *Info) { info.Status, info.Cause = status, nil })
+	return nil
+}
+
+// sweep deletes the job's blobs that its record, which must be known, does not name.
+func (r *runner) sweep(ctx context.Context) {
+	sweep(ctx, r.file.store, jobPrefix+r.id+"/", r.file.record.Snapshot.needs)
+}
+
+// claim raises the job's epoch, and returns its last snapshot, if it has one.
+func (r *runner) claim(ctx context.Context) (job flow.Job, snap *snapshot, err error) {
+	if err := r.file.update(ctx, func(rec *record) error {
+		if rec.ID != r.id {
+			return errors.New("another member has replaced the job")
+		}
+		rec.Epoch++
+		return nil
+	}); err != nil {
+		return job, nil, err
+	}
+	rec := r.file.record
+	r.show(func(info *Info) { info.Epoch, info.Counts, info.Snapshots = rec.Epoch, rec.Counts, rec.Snapshots })
+	if r.sweep(ctx); rec.Snapshot != nil {
+		snap, err = load(ctx, r.file.store, rec.Snapshot)
+	}
+	return flow.Job{Name: r.Name, ID: r.id, Epoch: rec.Epoch, Guarantee: r.spec.Guarantee}, snap, err
+}
+
+// export copies the job's last snapshot.
+func (r *runner) export(ctx context.Context, name string) error {
+	if err := r.file.refresh(ctx); err != nil {
+		return err
+	}
+	if r.file.record.Snapshot == nil {
+		return fmt.Errorf("job %q has no snapshot", r.Name)
+	}
+	snap, err := load(ctx, r.file.store, r.file.record.Snapshot)
+	if err != nil {
+		return err
+	}
+	return r.manager.exportFile(name).update(ctx, func(rec *record) (err error) {
+		if rec.ID != "" {
+			return fmt.Errorf("there is already a snapshot named %q", name)
+		}
+		rec.ID = NewID()
+		rec.Snapshot, err = snap.copyTo(ctx, r.file.store, exportPrefix+rec.ID+"/0")
+		return err
+	})
+}

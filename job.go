@@ -1,0 +1,109 @@
+package ramjet
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/job"
+)
+
+// A Job is a submitted pipeline. Its methods are safe for concurrent use.
+//
+// Suspend and Restart first take a last snapshot, so that nothing is repeated. If ctx ends
+// while they wait for it, they return, and the job goes on from the snapshot before.
+type Job struct{ job *job.Job }
+
+// The values of JobInfo.Status. A job that is waiting for a retry is running.
+const (
+	StatusRunning   = job.Running
+	StatusSuspended = job.Suspended
+	StatusCompleted = job.Completed
+	StatusCancelled = job.Cancelled
+)
+
+// These are returned by [Job.Wait].
+var (
+	ErrCancelled = job.ErrCancelled
+	ErrClosed    = job.ErrClosed
+)
+
+// A SuspendedError says that a job has failed and its retries are used up. It keeps its last snapshot, and can be resumed.
+type SuspendedError struct{ Cause error }
+
+func (e *SuspendedError) Error() string { return "the job is suspended: " + e.Cause.Error() }
+func (e *SuspendedError) Unwrap() error { return e.Cause }
+
+// Name returns the job's name.
+func (j *Job) Name() string { return j.job.Name }
+
+// Wait returns nil when the job has completed, [ErrCancelled] when it has been cancelled, a [*SuspendedError]
+// when its retries are used up, and [ErrClosed] when its member has closed. It waits through Suspend.
+func (j *Job) Wait(ctx context.Context) error {
+	cause, err := j.job.Wait(ctx)
+	if cause != nil {
+		return &SuspendedError{cause}
+	}
+	return err
+}
+
+// Cancel ends the job and deletes its snapshot. Transactional sinks keep what that snapshot held, and abort the rest.
+func (j *Job) Cancel(ctx context.Context) error { return j.job.Do(ctx, job.Cancel, "") }
+
+// Suspend stops the job until Resume, also across restarts of its member.
+func (j *Job) Suspend(ctx context.Context) error { return j.job.Do(ctx, job.Suspend, "") }
+
+// Resume has a suspended job go on from its last snapshot. It does not wait for that.
+func (j *Job) Resume(ctx context.Context) error { return j.job.Do(ctx, job.Resume, "") }
+
+// Restart ends the job's execution, and has another begin.
+func (j *Job) Restart(ctx context.Context) error { return j.job.Do(ctx, job.Restart, "") }
+
+// Snapshot takes a snapshot now, and returns when the sinks have committed.
+func (j *Job) Snapshot(ctx context.Context) error { return j.job.Do(ctx, job.Snapshot, "") }
+
+// ExportSnapshot keeps a copy of the job's state under a new name, for JobConfig.FromSnapshot. A running
+// job takes a snapshot for it and goes on, so suspend it first if another job is to take its place.
+func (j *Job) ExportSnapshot(ctx context.Context, name string) error {
+	if name == "" {
+		return errors.New("the snapshot's name is empty")
+	}
+	return j.job.Do(ctx, job.Export, name)
+}
+
+// JobInfo describes a job at one moment.
+type JobInfo struct {
+	Status string
+	// Cause is why the job is suspended, or waiting for a retry.
+	Cause error
+	// Epoch rises with every execution.
+	Epoch             uint64
+	Late, DeadLetters int64
+	// Watermark is how far event time has got at the sinks, or the zero time.
+	Watermark time.Time
+	// Weaker has the sources and sinks that give less than the job asked for.
+	Weaker map[string]core.Guarantee
+
+	// Snapshots counts those that have been committed.
+	Snapshots int64
+	// SnapshotBytes is how much the last one wrote, and SnapshotPause the longest that it kept a processor from its input.
+	SnapshotBytes int64
+	SnapshotPause time.Duration
+}
+
+// Info describes the job.
+func (j *Job) Info(context.Context) (JobInfo, error) {
+	from := j.job.Info()
+	info := JobInfo{
+		Status: from.Status, Cause: from.Cause, Epoch: from.Epoch, Weaker: maps.Clone(from.Weaker),
+		Late: from.Counts[flow.LateItems], DeadLetters: from.Counts[flow.DeadLetters],
+		Snapshots: from.Snapshots, SnapshotBytes: from.SnapshotBytes, SnapshotPause: from.SnapshotPause,
+	}
+	if from.Watermark != flow.NoWatermark {
+		info.Watermark = time.UnixMilli(from.Watermark).UTC()
+	}
+	return info, nil
+}

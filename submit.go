@@ -1,0 +1,151 @@
+package ramjet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/codec"
+	"github.com/ramjet/ramjet/internal/exec"
+	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/job"
+)
+
+// A Definition is a [*JobDefinition] with any type of arguments.
+type Definition interface {
+	Name() string
+	builder(*Member) job.Build
+}
+
+// A JobDefinition says how to build a job's pipeline from its arguments.
+type JobDefinition[A any] struct {
+	name  string
+	build func(*Pipeline, A) error
+}
+
+// Define names a way to build a pipeline. Go cannot store a closure, so a job is stored as that name and its
+// arguments, and build is called again for each execution. The arguments are encoded as state is.
+func Define[A any](name string, build func(p *Pipeline, args A) error) *JobDefinition[A] {
+	return &JobDefinition[A]{name, build}
+}
+
+// Name returns the definition's name.
+func (d *JobDefinition[A]) Name() string { return d.name }
+
+func (d *JobDefinition[A]) builder(m *Member) job.Build {
+	return func(encoded job.Args) (layout *exec.Layout, err error) {
+		defer func() {
+			if value := recover(); value != nil {
+				err = flow.NewPanicError(value)
+			}
+		}()
+		args, err := decodeArgs[A](encoded)
+		if err != nil {
+			return nil, fmt.Errorf("the job's arguments: %w", err)
+		}
+		p := m.NewPipeline()
+		p.def().Settings().Submitted = true
+		if err := d.build(p, args); err != nil {
+			return nil, err
+		}
+		return p.def().Compile()
+	}
+}
+
+func encodeArgs[A any](args A) (encoded job.Args, err error) {
+	vector := codec.VectorOf(&[]A{args})
+	if encoded.Schema, err = vector.Schema(); err == nil {
+		encoded.Data, err = vector.Encode(nil, flow.Selection{Hi: 1})
+	}
+	return encoded, err
+}
+
+func decodeArgs[A any](encoded job.Args) (args A, err error) {
+	var decoded []A
+	decode, err := codec.VectorOf(&decoded).Decoder(encoded.Schema)
+	if err == nil {
+		_, err = decode(encoded.Data, 1)
+	}
+	if err != nil {
+		return args, err
+	}
+	return decoded[0], nil
+}
+
+// JobConfig's zero value is exactly-once.
+type JobConfig struct {
+	// Name is the definition's by default. Only one job of a name is live at a time.
+	Name      string
+	Guarantee core.Guarantee
+	// SnapshotInterval is the time from one snapshot's end to the next one's start. The default is 10 seconds.
+	SnapshotInterval time.Duration
+	// FromSnapshot names an exported snapshot to start from. State goes to the stages of the same
+	// name. If the program has changed, stages that have state must be Named.
+	FromSnapshot string
+	// DropState lists the stages whose state in that snapshot is not wanted.
+	DropState []string
+	// Retries is how often in a row a job that fails is restarted before it is suspended. The default is 8; -1 means never.
+	Retries int
+	// RetryDelay is the wait before the first retry. It doubles each time, up to a minute. The default is 250 ms.
+	RetryDelay time.Duration
+}
+
+func (c JobConfig) spec(definition string) (job.Spec, error) {
+	spec := job.Spec{
+		Name: cmp.Or(c.Name, definition), Definition: definition, Guarantee: c.Guarantee,
+		SnapshotInterval: cmp.Or(c.SnapshotInterval, 10*time.Second),
+		Retries:          cmp.Or(c.Retries, 8), RetryDelay: cmp.Or(c.RetryDelay, 250*time.Millisecond),
+	}
+	switch {
+	case definition == "":
+		return spec, errors.New("the job's definition has no name")
+	case c.Guarantee < core.ExactlyOnce || c.Guarantee > core.NoGuarantee:
+		return spec, fmt.Errorf("there is no guarantee %d", int(c.Guarantee))
+	case c.SnapshotInterval < 0 || c.RetryDelay < 0:
+		return spec, errors.New("SnapshotInterval and RetryDelay must not be negative")
+	case len(c.DropState) > 0 && c.FromSnapshot == "":
+		return spec, errors.New("DropState needs FromSnapshot")
+	case c.FromSnapshot != "" && c.Guarantee == core.NoGuarantee:
+		return spec, errors.New("a job with NoGuarantee has no snapshots, so it cannot start from one")
+	}
+	return spec, nil
+}
+
+// Submit starts a job, which outlives ctx. It returns once the job's sources have fixed where they start, or
+// its first execution has failed and will be retried. A mistake in the pipeline, state that cannot be
+// saved, and a snapshot that does not fit are returned as errors, and nothing has then been read or written.
+//
+// Submitting again under the name of a live job with the same arguments returns that job. So a
+// program that submits its job each time it starts goes on where it was stopped or killed.
+func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args A, cfg JobConfig) (*Job, error) {
+	if def == nil || def.build == nil {
+		return nil, errors.New("the job's definition is nil, or has no build function")
+	}
+	spec, err := cfg.spec(def.name)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Args, err = encodeArgs(args); err != nil {
+		return nil, fmt.Errorf("the job's arguments cannot be stored: %w", err)
+	}
+	build := def.builder(m)
+	if _, err := build(spec.Args); err != nil {
+		return nil, err
+	}
+	submitted, err := m.jobs.Submit(ctx, job.Submission{
+		Spec: spec, Build: build, FromSnapshot: cfg.FromSnapshot, DropState: cfg.DropState,
+		SameArgs: func(other job.Args) bool {
+			ours, _ := decodeArgs[A](spec.Args)
+			theirs, err := decodeArgs[A](other)
+			return err == nil && reflect.DeepEqual(ours, theirs)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Job{submitted}, nil
+}
