@@ -32,9 +32,10 @@ type Builder[C any] struct{ def definition[C] }
 // again until it closes the buffer. Its items move on when it returns, so it
 // should add what is ready, best a few hundred items, and not wait for more.
 // With nothing ready it may block until its context is done, or add nothing:
-// the engine then pauses for a time that doubles from 25 µs to 5 ms.
+// the engine then pauses for a time that doubles from 25 µs to 5 ms. A source
+// with [Custom.Snapshot] should not block for long.
 func (b Builder[C]) FillBuffer[T any](fill func(context.Context, C, *Buffer[T]) error) Custom[C, T] {
-	return Custom[C, T]{b.def.require("fill", fill != nil), func(state C) fillFunc[T] {
+	return Custom[C, T]{def: b.def.require("fill", fill != nil), bind: func(state C) fillFunc[T] {
 		var buf Buffer[T]
 		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) {
 			buf.reset()
@@ -52,7 +53,7 @@ type TimestampedBuilder[C any] struct{ def definition[C] }
 // FillBuffer is [Builder.FillBuffer] for items with event times. All items of a
 // processor share one watermark; for more, see [TimestampedBuilder.Partitions].
 func (b TimestampedBuilder[C]) FillBuffer[T any](fill func(context.Context, C, *TimestampedBuffer[T]) error) Custom[C, T] {
-	return Custom[C, T]{b.def.require("fill", fill != nil), func(state C) fillFunc[T] {
+	return Custom[C, T]{def: b.def.require("fill", fill != nil), bind: func(state C) fillFunc[T] {
 		var buf TimestampedBuffer[T]
 		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) {
 			buf.reset()
@@ -66,8 +67,35 @@ func (b TimestampedBuilder[C]) FillBuffer[T any](fill func(context.Context, C, *
 
 // A Custom is a source of T that is made of functions on a state C.
 type Custom[C, T any] struct {
-	def  definition[C]
-	bind func(C) fillFunc[T]
+	def       definition[C]
+	bind      func(C) fillFunc[T]
+	start     func(context.Context, C) error                    // may be nil
+	resumable func(*customReader[C, T]) core.SourceProcessor[T] // nil without Snapshot
+}
+
+// Start sets a function that runs in every execution, after any restore and before the first
+// snapshot and fill. A position that it looks up, such as the end of a log, is in that snapshot.
+func (c Custom[C, T]) Start(start func(context.Context, C) error) Custom[C, T] {
+	c.def, c.start = c.def.require("start", start != nil), start
+	return c
+}
+
+// Snapshot makes the source fault-tolerant; without it, a restart begins afresh.
+//
+// save returns the state from which reading goes on after all that has been added. It is called
+// between fills, so a fill that blocks holds snapshots up. [core.StateWriter] says what S may hold.
+//
+// restore is called after create, with the states that all processors saved. There may now be more or
+// fewer processors, so a state must say which part of the input it is for. Nil pointers, maps and
+// slices are left out, and if no state remains, restore is not called.
+//
+// A processor that had closed its buffer is not filled again, unless the parallelism has changed.
+func (c Custom[C, T]) Snapshot[S any](save func(C) S, restore func(C, []S) error) Custom[C, T] {
+	c.def = c.def.require("save", save != nil).require("restore", restore != nil)
+	c.resumable = func(r *customReader[C, T]) core.SourceProcessor[T] {
+		return &resumableCustomReader[C, T, S]{r, save, restore}
+	}
+	return c
 }
 
 // Destroy sets the function that releases a processor's state. It runs exactly
@@ -87,9 +115,17 @@ func (c Custom[C, T]) Distributed(localParallelism int) Custom[C, T] {
 
 // SourceVertex implements [core.Source].
 func (c Custom[C, T]) SourceVertex() core.SourceVertex[T] {
-	return c.def.vertex(func(core.Context) binder[C, T] {
-		return func(_ core.Context, state C) fillFunc[T] { return c.bind(state) }
-	})
+	v := c.def.vertex(func(core.Context) binder[C, T] { return c.newProcessor })
+	v.Resumes = c.resumable != nil
+	return v
+}
+
+func (c Custom[C, T]) newProcessor(ctx core.Context, state C) core.SourceProcessor[T] {
+	r := &customReader[C, T]{ctx: ctx, state: state, start: c.start, fill: c.bind(state)}
+	if c.resumable == nil {
+		return r
+	}
+	return c.resumable(r)
 }
 
 // A definition is what all custom sources with state C have in common.
@@ -103,7 +139,7 @@ type definition[C any] struct {
 }
 
 // A binder makes a processor out of its state.
-type binder[C, T any] func(core.Context, C) fillFunc[T]
+type binder[C, T any] func(core.Context, C) core.SourceProcessor[T]
 
 func (d definition[C]) require(function string, given bool) definition[C] {
 	if !given {

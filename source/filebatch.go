@@ -2,7 +2,7 @@ package source
 
 import (
 	"context"
-	"math"
+	"sync"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/text"
@@ -11,40 +11,79 @@ import (
 // rangeBytes is large enough to hide the cost of starting a range, and small enough for the cores to finish together.
 const rangeBytes = 4 << 20
 
-// queueParts returns a closed channel that holds the files, with the large ones cut into ranges if inRanges is set.
-func queueParts(files []listedFile, charset *text.Charset, inRanges bool) <-chan *filePart {
-	var parts []*filePart
+// cutIntoRanges divides the large files into parts that can be read at the same time.
+func cutIntoRanges(files []*filePart, charset *text.Charset) (parts []*filePart) {
 	for _, file := range files {
-		if !inRanges || file.size <= rangeBytes {
-			parts = append(parts, &filePart{listedFile: file})
+		if file.size <= rangeBytes {
+			parts = append(parts, file)
 			continue
 		}
 		ranges := text.NewRanges(file.path, charset)
-		for lo := int64(0); lo < file.size; lo += rangeBytes {
-			parts = append(parts, &filePart{listedFile: file, ranges: ranges, lo: lo, hi: lo + rangeBytes})
+		add := func(r byteRange) {
+			parts = append(parts, &filePart{listedFile: file.listedFile, unread: []byteRange{r}, ranges: ranges})
 		}
-		parts[len(parts)-1].hi = math.MaxInt64
+		for _, rest := range file.unread {
+			for ; rest.lo+rangeBytes < min(rest.hi, file.size); rest.lo += rangeBytes {
+				add(byteRange{rest.lo, rest.lo + rangeBytes})
+			}
+			add(rest)
+		}
 	}
-	queue := make(chan *filePart, len(parts))
-	for _, part := range parts {
-		queue <- part
+	return parts
+}
+
+// A partQueue holds the parts that none of a member's processors has taken.
+//
+// The processors save at different moments. The first to save for a snapshot saves the queue too, and
+// the others take nothing from it until they have saved, so every part is in exactly one saved state.
+type partQueue struct {
+	mu    sync.Mutex
+	parts []*filePart
+	saves int // the most times that a processor has saved
+}
+
+// take gives the next part to a processor that has saved so many times, or nil if it must save first.
+func (q *partQueue) take(saves int) (part *filePart, empty bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.parts) == 0 || saves < q.saves {
+		return nil, len(q.parts) == 0
 	}
-	close(queue)
-	return queue
+	part, q.parts = q.parts[0], q.parts[1:]
+	return part, false
+}
+
+// save adds the queue to unread, if no other processor has saved so many times.
+func (q *partQueue) save(saves int, unread *unreadWriter) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if saves > q.saves {
+		q.saves = saves
+		for _, part := range q.parts {
+			unread.add(part)
+		}
+	}
 }
 
 // A fileBatch reads one part after another from a queue that it shares with the member's other processors.
 type fileBatch[T any] struct {
-	reader fileReader[T]
-	queue  <-chan *filePart
-	part   *filePart // nil between parts
+	reader      fileReader[T]
+	sharedQueue func() (*partQueue, error)
+	queue       *partQueue
+	part        *filePart // nil between parts
+	saves       int
+}
+
+func (b *fileBatch[T]) Start() (err error) {
+	b.queue, err = b.sharedQueue()
+	return err
 }
 
 func (b *fileBatch[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
 	for ctx.Err() == nil {
 		if b.part == nil {
-			if b.part = <-b.queue; b.part == nil {
-				return true, nil
+			if b.part, done = b.queue.take(b.saves); b.part == nil {
+				return done, nil
 			}
 		}
 		added, ended, err := b.reader.read(b.part, out)
@@ -59,6 +98,14 @@ func (b *fileBatch[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool
 		}
 	}
 	return false, ctx.Err()
+}
+
+func (b *fileBatch[T]) saveUnread(unread *unreadWriter) {
+	if b.part != nil {
+		unread.add(b.part)
+	}
+	b.saves++
+	b.queue.save(b.saves, unread)
 }
 
 func (b *fileBatch[T]) Close() error {

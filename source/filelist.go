@@ -1,7 +1,10 @@
 package source
 
 import (
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +14,39 @@ import (
 
 // A listedFile is a file that a source will read.
 type listedFile struct {
-	path string
-	name string // within the directory, with slashes
-	size int64  // 0 for a pipe
+	path  string
+	name  string // within the directory, with slashes
+	size  int64  // 0 for a pipe
+	stamp uint32 // changes with the size and the time of modification
+}
+
+func newListedFile(path, name string, info fs.FileInfo) listedFile {
+	if !info.Mode().IsRegular() {
+		return listedFile{path: path, name: name}
+	}
+	facts := binary.AppendVarint(binary.AppendVarint(nil, info.Size()), info.ModTime().UnixNano())
+	return listedFile{path, name, info.Size(), crc32.ChecksumIEEE(facts)}
+}
+
+// isPipe reports whether the source reads something that can be read only once.
+func (o fileOptions) isPipe() bool {
+	info, err := os.Stat(o.dir)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
+// find returns a file that an earlier execution has listed.
+func (o fileOptions) find(name string) (listedFile, error) {
+	path := filepath.Join(o.dir, filepath.FromSlash(name))
+	info, err := os.Stat(path)
+	if err != nil && name == filepath.Base(o.dir) {
+		if single, singleErr := os.Stat(o.dir); singleErr == nil && !single.IsDir() {
+			path, info, err = o.dir, single, nil
+		}
+	}
+	if err != nil {
+		return listedFile{}, err
+	}
+	return newListedFile(path, name, info), nil
 }
 
 // list returns the files that match, in the order of their names.
@@ -26,11 +59,8 @@ func (o fileOptions) list() (files []listedFile, err error) {
 		if files, err = glob(o.dir, o.glob); err != nil {
 			return nil, fmt.Errorf("listing %s: %w", o.dir, err)
 		}
-	case !doublestar.MatchUnvalidated(o.glob, name):
-	case info.Mode().IsRegular():
-		files = []listedFile{{o.dir, name, info.Size()}}
-	default:
-		files = []listedFile{{o.dir, name, 0}}
+	case doublestar.MatchUnvalidated(o.glob, name):
+		files = []listedFile{newListedFile(o.dir, name, info)}
 	}
 	if len(files) == 0 && !o.allowEmpty {
 		return nil, fmt.Errorf("no file in %s matches %q; use AllowEmpty if that is no mistake", o.dir, o.glob)
@@ -52,7 +82,7 @@ func glob(dir, pattern string) (files []listedFile, err error) {
 			return nil, err
 		}
 		if info.Mode().IsRegular() {
-			files = append(files, listedFile{path, name, info.Size()})
+			files = append(files, newListedFile(path, name, info))
 		}
 	}
 	return files, nil

@@ -4,19 +4,26 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/text"
 )
 
-// A filePart is a whole file or, if it has ranges, the lines that start from offset lo to before hi.
+// A byteRange stands for the lines that start from offset lo to before hi.
+type byteRange struct{ lo, hi int64 }
+
+// fileEnd is the hi of a range that goes on to the end of its file.
+const fileEnd = math.MaxInt64
+
+// A filePart is what one processor has yet to read of a file.
 type filePart struct {
 	listedFile
-	ranges *text.Ranges
-	lo, hi int64
+	unread []byteRange  // in order
+	ranges *text.Ranges // shared by the parts of a file; nil until it is needed
 
-	// Set while the part is open.
+	// Set while the first unread range is open.
 	file          *os.File
 	lines         *text.Reader
 	stopInterrupt func() bool
@@ -27,11 +34,15 @@ func (p *filePart) open(ctx context.Context, charset *text.Charset) (err error) 
 		return err
 	}
 	p.stopInterrupt = interruptReads(ctx, p.file)
-	if p.ranges == nil {
+	first := p.unread[0]
+	if first == (byteRange{0, fileEnd}) { // with no seeking, which a pipe does not allow
 		p.lines = text.NewReader(p.path, p.file, charset)
 		return nil
 	}
-	p.lines, err = p.ranges.NewReader(p.file, p.lo, p.hi)
+	if p.ranges == nil {
+		p.ranges = text.NewRanges(p.path, charset)
+	}
+	p.lines, err = p.ranges.NewReader(p.file, first.lo, first.hi)
 	return err
 }
 
@@ -48,7 +59,7 @@ func (p *filePart) close() error {
 
 // A fileReader moves lines from any of a processor's files to its outbox.
 type fileReader[T any] struct {
-	ctx     context.Context
+	ctx     core.Context
 	plan    core.SourcePlan
 	charset *text.Charset
 	convert lineConverter[T]
@@ -65,15 +76,24 @@ func (r *fileReader[T]) read(part *filePart, out *core.Outbox[T]) (added, ended 
 			return false, false, err
 		}
 	}
-	err = part.lines.Read(&r.lines)
-	if ended = errors.Is(err, io.EOF); err != nil && !ended {
+	switch err = part.lines.Read(&r.lines); {
+	case err == nil:
+		part.unread[0].lo = part.lines.Offset()
+	case errors.Is(err, io.EOF):
+		part.unread, err = part.unread[1:], part.close()
+	}
+	if err != nil {
 		return false, false, err
 	}
-	r.items = r.convert(part.name, r.lines.Text, r.items)
-	err = handOverLines(out, part.path, r.items, &r.lines, r.plan)
-	if ended && err == nil {
+	added, err = r.handOver(out, part.path, part.name)
+	if ended = len(part.unread) == 0; ended {
 		out.Close(part.path)
-		err = part.close()
 	}
-	return len(r.items)+len(r.lines.Invalid) > 0, ended, err
+	return added, ended, err
+}
+
+// handOver lends out the lines that were read last, which are from the named file.
+func (r *fileReader[T]) handOver(out *core.Outbox[T], partition, file string) (added bool, err error) {
+	r.items = r.convert(file, r.lines.Text, r.items)
+	return len(r.items)+len(r.lines.Invalid) > 0, handOverLines(out, partition, r.items, &r.lines, r.plan)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -22,6 +23,10 @@ import (
 // Each file is a partition, named by its path. One processor reads them in the
 // order of their names. Where no result depends on the order of the lines, all
 // cores read at once, and share large files between them.
+//
+// After a restart it goes on where it was, with the files that it listed at
+// first. If one that it has not finished is gone, or has another size or time
+// of modification, the job fails. A pipe cannot resume.
 func Files(dir string) FileSource[string] {
 	return FileSource[string]{
 		fileOptions{dir: dir, glob: "*", charset: text.UTF8},
@@ -107,7 +112,7 @@ func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
 	return core.SourceVertex[T]{
 		Name: "files", Supplier: f.supplier,
 		Bounded: !f.options.stream, Splittable: !f.options.stream,
-		Distributed: true, Rejects: true, Err: f.options.err,
+		Distributed: true, Rejects: true, Resumes: !f.options.isPipe(), Err: f.options.err,
 	}
 }
 
@@ -116,26 +121,40 @@ func (f FileSource[T]) withMistake(err error) FileSource[T] {
 	return f
 }
 
+func (f FileSource[T]) newReader(ctx core.Context, plan core.SourcePlan) fileReader[T] {
+	return fileReader[T]{ctx: ctx, plan: plan, charset: f.options.charset, convert: f.convert}
+}
+
 func (f FileSource[T]) supplier(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {
-	split := func(job core.Context) ([][]listedFile, error) {
-		files, err := f.options.list()
-		return deal(files, job.MemberCount), err
-	}
-	return core.MetaSupplier(split, func(member core.Context, files []listedFile) (func(core.Context) (core.SourceProcessor[T], error), error) {
-		newReader := func(ctx core.Context) fileReader[T] {
-			return fileReader[T]{ctx: ctx, plan: plan, charset: f.options.charset, convert: f.convert}
-		}
-		if f.options.stream {
-			shares := deal(files, member.LocalParallelism)
-			return func(ctx core.Context) (core.SourceProcessor[T], error) {
-				return newFileStream(newReader(ctx), shares[ctx.LocalIndex]), nil
-			}, nil
-		}
-		queue := queueParts(files, f.options.charset, plan.OrderFree && member.LocalParallelism > 1)
+	return func(member core.Context) (func(core.Context) (core.SourceProcessor[T], error), error) {
+		work, isPipe := newFileWork(f.options, member), f.options.isPipe()
+		newProcessor := f.processors(work, plan, member.LocalParallelism)
 		return func(ctx core.Context) (core.SourceProcessor[T], error) {
-			return &fileBatch[T]{reader: newReader(ctx), queue: queue}, nil
+			if isPipe {
+				return newProcessor(ctx), nil
+			}
+			return resumableFiles[T]{newProcessor(ctx), work}, nil
 		}, nil
+	}
+}
+
+// processors returns the function that makes each of a member's n processors.
+func (f FileSource[T]) processors(work *fileWork, plan core.SourcePlan, n int) func(core.Context) fileProcessor[T] {
+	if f.options.stream {
+		return func(ctx core.Context) fileProcessor[T] {
+			return &fileStream[T]{reader: f.newReader(ctx, plan), work: work}
+		}
+	}
+	queue := sync.OnceValues(func() (*partQueue, error) {
+		parts, err := work.parts()
+		if plan.OrderFree && n > 1 {
+			parts = cutIntoRanges(parts, f.options.charset)
+		}
+		return &partQueue{parts: parts}, err
 	})
+	return func(ctx core.Context) fileProcessor[T] {
+		return &fileBatch[T]{reader: f.newReader(ctx, plan), sharedQueue: queue}
+	}
 }
 
 // deal divides items into n shares, in turn.

@@ -1,35 +1,25 @@
 package source
 
 import (
-	"cmp"
-	"container/heap"
 	"context"
 	"errors"
-	"math"
 
 	"github.com/ramjet/ramjet/core"
 )
 
 // A fileStream reads its files side by side, always the one whose event time is furthest behind.
 type fileStream[T any] struct {
-	reader fileReader[T]
-	files  fileHeap
-	opened bool
-	turns  int
+	reader   fileReader[T]
+	work     *fileWork
+	files    []*filePart
+	schedule schedule[*filePart]
+	opened   bool
 }
 
-type streamedFile struct {
-	filePart
-	progress int64 // as last seen; the true value can only be greater
-	turn     int   // breaks ties in favour of the file that has waited longest
-}
-
-func newFileStream[T any](reader fileReader[T], files []listedFile) *fileStream[T] {
-	s := &fileStream[T]{reader: reader, turns: len(files)}
-	for i, file := range files { // in order, and so already a heap
-		s.files = append(s.files, &streamedFile{filePart{listedFile: file}, math.MinInt64, i})
-	}
-	return s
+func (s *fileStream[T]) Start() error {
+	all, err := s.work.parts()
+	s.files = deal(all, s.reader.ctx.LocalParallelism)[s.reader.ctx.LocalIndex]
+	return err
 }
 
 func (s *fileStream[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
@@ -37,36 +27,24 @@ func (s *fileStream[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done boo
 		s.opened = true
 		for _, file := range s.files {
 			out.Open(file.path)
+			s.schedule.add(file.path, file)
 		}
 	}
-	for len(s.files) > 0 && ctx.Err() == nil {
-		file := s.slowest(out)
-		added, ended, err := s.reader.read(&file.filePart, out)
+	for s.schedule.len() > 0 && ctx.Err() == nil {
+		added, ended, err := s.reader.read(s.schedule.next(out.Progress), out)
 		if err != nil {
 			return false, err
 		}
-		if ended {
-			heap.Pop(&s.files)
-		} else {
-			file.turn, s.turns = s.turns, s.turns+1
-			heap.Fix(&s.files, 0)
-		}
-		if added {
+		if s.schedule.finish(!ended); added {
 			break
 		}
 	}
-	return len(s.files) == 0, ctx.Err()
+	return s.schedule.len() == 0, ctx.Err()
 }
 
-// slowest brings the file with the least progress to the top of the heap. As
-// progress only grows, that is the top file as soon as its own is up to date.
-func (s *fileStream[T]) slowest(out *core.Outbox[T]) *streamedFile {
-	for {
-		file := s.files[0]
-		file.progress = out.Progress(file.path)
-		if heap.Fix(&s.files, 0); s.files[0] == file {
-			return file
-		}
+func (s *fileStream[T]) saveUnread(unread *unreadWriter) {
+	for _, file := range s.files {
+		unread.add(file)
 	}
 }
 
@@ -75,20 +53,4 @@ func (s *fileStream[T]) Close() (err error) {
 		err = errors.Join(err, file.close())
 	}
 	return err
-}
-
-// A fileHeap implements [heap.Interface].
-type fileHeap []*streamedFile
-
-func (h fileHeap) Len() int      { return len(h) }
-func (h fileHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h fileHeap) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(h[i].progress, h[j].progress), cmp.Compare(h[i].turn, h[j].turn)) < 0
-}
-
-func (h *fileHeap) Push(file any) { *h = append(*h, file.(*streamedFile)) }
-func (h *fileHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

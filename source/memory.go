@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 
 	"github.com/ramjet/ramjet/core"
@@ -13,19 +14,41 @@ const itemsPerFill = 1024
 
 // Items returns a bounded source of the given items, in order.
 // It does not copy the slice, which must not change while a job reads it.
+// After a restart it goes on where it was.
 func Items[T any](items ...T) core.Source[T] {
-	v := single("items", func(core.Context) fillFunc[T] {
-		rest := items
-		return func(_ context.Context, out *core.Outbox[T]) (bool, error) {
-			n := min(len(rest), itemsPerFill)
-			out.AddBatch("", core.Batch[T]{Items: rest[:n]})
-			rest = rest[n:]
-			return len(rest) == 0, nil
-		}
-	})
-	v.Bounded = true
-	return v
+	create := func(core.Context) (core.SourceProcessor[T], error) { return &itemReader[T]{items: items}, nil }
+	return core.SourceVertex[T]{Name: "items", Supplier: forAnyPlan(core.PerProcessor(create)), Bounded: true, Resumes: true}
 }
+
+type itemReader[T any] struct {
+	items []T
+	next  int
+}
+
+func (r *itemReader[T]) Fill(_ context.Context, out *core.Outbox[T]) (done bool, err error) {
+	end := min(r.next+itemsPerFill, len(r.items))
+	out.AddBatch("", core.Batch[T]{Items: r.items[r.next:end]})
+	r.next = end
+	return end == len(r.items), nil
+}
+
+func (r *itemReader[T]) Save(w *core.StateWriter) error {
+	w.Put("next item", r.next)
+	return nil
+}
+
+func (r *itemReader[T]) Restore(saved *core.StateReader) error {
+	all, err := saved.All[int]("next item")
+	for _, next := range all {
+		r.next = next
+	}
+	if r.next > len(r.items) {
+		return &core.MismatchError{Err: fmt.Errorf("it had read %d items, but now has only %d", r.next, len(r.items))}
+	}
+	return err
+}
+
+func (r *itemReader[T]) Close() error { return nil }
 
 // Seq returns a bounded source of a sequence's items, in order. Each execution
 // runs the sequence anew, on a goroutine of its own and at most a few thousand

@@ -2,15 +2,9 @@ package source
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/ramjet/ramjet/core"
 )
-
-// listEvery is how often a partitioned source looks for new partitions.
-const listEvery = time.Second
 
 // Partitions makes a source whose input has partitions, each with an order and
 // a watermark of its own. The engine gives each to one processor, by a hash of its name.
@@ -23,11 +17,14 @@ const listEvery = time.Second
 // partitions in turn, so with nothing ready it should return and not wait.
 // Closing buf ends the partition. The source ends when there have been
 // partitions, all have been closed, and one more call of list gives no new one.
+//
+// The source is fault-tolerant: snapshots hold each partition's position, from the first listing on,
+// and a saved position wins over a listed one. [core.StateWriter] says what P may hold.
 func (b TimestampedBuilder[C]) Partitions[P, T any](
 	list func(context.Context, C) (map[string]P, error),
 	fill func(ctx context.Context, c C, partition string, pos *P, buf *TimestampedBuffer[T]) error,
 ) Partitioned[C, P, T] {
-	return Partitioned[C, P, T]{b.def.require("list", list != nil).require("fill", fill != nil), list, fill}
+	return Partitioned[C, P, T]{def: b.def.require("list", list != nil).require("fill", fill != nil), list: list, fill: fill}
 }
 
 // A Partitioned is a source of T with a state C for each processor and a position P for each partition.
@@ -35,6 +32,18 @@ type Partitioned[C, P, T any] struct {
 	def  definition[C]
 	list func(context.Context, C) (map[string]P, error)
 	fill func(context.Context, C, string, *P, *TimestampedBuffer[T]) error
+	ack  func(context.Context, C, string, P) error // may be nil
+}
+
+// Committed sets a function that acknowledges input. It is called between fills, once a snapshot
+// that holds pos has been committed and a crash can no longer lose the results of what came before
+// pos; see [core.Committer]. A run that keeps no snapshots calls it after its sinks have committed.
+//
+// pos is a deep copy of the position as it was then. An execution acknowledges a position only once,
+// but the next one acknowledges what it has restored again, so ack must be idempotent.
+func (s Partitioned[C, P, T]) Committed(ack func(ctx context.Context, c C, partition string, pos P) error) Partitioned[C, P, T] {
+	s.def, s.ack = s.def.require("ack", ack != nil), ack
+	return s
 }
 
 // Destroy is as [Custom.Destroy].
@@ -51,72 +60,16 @@ func (s Partitioned[C, P, T]) Distributed(localParallelism int) Partitioned[C, P
 
 // SourceVertex implements [core.Source].
 func (s Partitioned[C, P, T]) SourceVertex() core.SourceVertex[T] {
-	return s.def.vertex(func(member core.Context) binder[C, T] {
+	v := s.def.vertex(func(member core.Context) binder[C, T] {
 		roster := newRoster[P](member.TotalParallelism)
-		return func(ctx core.Context, state C) fillFunc[T] {
-			return (&partitionReader[C, P, T]{source: s, state: state, roster: roster, index: ctx.GlobalIndex}).fill
+		return func(ctx core.Context, state C) core.SourceProcessor[T] {
+			r := &partitionReader[C, P, T]{source: s, ctx: ctx, state: state, roster: roster}
+			if s.ack == nil {
+				return r
+			}
+			return &acknowledger[C, P, T]{partitionReader: r, acknowledged: map[string]P{}}
 		}
 	})
-}
-
-// A partitionReader reads one processor's partitions in turn.
-type partitionReader[C, P, T any] struct {
-	source Partitioned[C, P, T]
-	state  C
-	roster *roster[P]
-	index  int
-
-	listedAt time.Time
-	open     []partition[P]
-	next     int // in open
-	buf      TimestampedBuffer[T]
-}
-
-func (r *partitionReader[C, P, T]) fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
-	if exhausted := r.roster.exhausted(); exhausted || time.Since(r.listedAt) >= listEvery {
-		listed, err := r.source.list(ctx, r.state)
-		if err != nil {
-			return false, fmt.Errorf("listing the partitions: %w", err)
-		}
-		if ended := r.roster.enrol(listed, exhausted); ended {
-			return true, nil
-		}
-		r.listedAt = time.Now()
-	}
-	for _, p := range r.roster.claim(r.index) {
-		r.open = append(r.open, p)
-		out.Open(p.name)
-	}
-	if len(r.open) == 0 {
-		out.Open()
-	}
-	for range len(r.open) {
-		if err := r.readNext(ctx, out); err != nil || r.buf.Len() > 0 {
-			return false, err
-		}
-	}
-	return false, nil
-}
-
-func (r *partitionReader[C, P, T]) readNext(ctx context.Context, out *core.Outbox[T]) error {
-	r.next %= len(r.open)
-	p := &r.open[r.next]
-	r.buf.reset()
-	closed, err := false, r.source.fill(ctx, r.state, p.name, &p.position, &r.buf)
-	if err == nil {
-		closed, err = r.buf.handOver(out, p.name)
-	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("partition %q: %w", p.name, err)
-	case closed:
-		out.Close(p.name)
-		r.open = slices.Delete(r.open, r.next, r.next+1)
-		r.roster.closeOne()
-		return nil
-	case r.buf.Len() == 0:
-		out.CaughtUp(p.name)
-	}
-	r.next++
-	return nil
+	v.Resumes = true
+	return v
 }

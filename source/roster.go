@@ -8,9 +8,10 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
+// A partition is stored in snapshots.
 type partition[P any] struct {
-	name     string
-	position P
+	Name     string
+	Position P
 }
 
 // A roster assigns a source's partitions to its processors, and decides when
@@ -44,14 +45,36 @@ func (r *roster[P]) enrol(listed map[string]P, wasExhausted bool) (ended bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		if !r.seen[name] {
-			r.seen[name] = true
-			r.unclosed++
-			owner := xxh3.HashString(name) % uint64(len(r.unclaimed))
-			r.unclaimed[owner] = append(r.unclaimed[owner], partition[P]{name, listed[name]})
+			r.assign(partition[P]{name, listed[name]})
 		}
 	}
 	r.ended = wasExhausted && r.unclosed == 0
 	return r.ended
+}
+
+// restore takes back a saved partition that is still to be read.
+func (r *roster[P]) restore(p partition[P]) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.assign(p)
+}
+
+// restoreClosed keeps a partition from being started again.
+func (r *roster[P]) restoreClosed(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.seen[name] = true
+}
+
+func (r *roster[P]) assign(p partition[P]) {
+	r.seen[p.Name] = true
+	r.unclosed++
+	owner := r.owner(p.Name)
+	r.unclaimed[owner] = append(r.unclaimed[owner], p)
+}
+
+func (r *roster[P]) owner(partition string) int {
+	return int(xxh3.HashString(partition) % uint64(len(r.unclaimed)))
 }
 
 // claim returns the partitions that a processor has been assigned since it last asked.

@@ -76,6 +76,9 @@ func (r *Reader) Read(lines *Lines) (err error) {
 	return err
 }
 
+// Offset returns where the lines that have not been read start. A range from there gives exactly those.
+func (r *Reader) Offset() int64 { return r.offset(r.start) }
+
 // shareUTF8 is the fast way for lines that are all valid UTF-8, and reports whether they are.
 func (r *Reader) shareUTF8(lines *Lines) bool {
 	spans := lines.spans

@@ -3,7 +3,6 @@ package text_test
 import (
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -12,20 +11,14 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"go.uber.org/goleak"
 	"golang.org/x/text/encoding/ianaindex"
 	"pgregory.net/rapid"
 
+	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/internal/text"
 )
 
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	goleak.VerifyTestMain(m)
-}
+func TestMain(m *testing.M) { testmain.Run(m) }
 
 // A line is what a reader gave for one line: its text or, if it is invalid, its raw bytes and its place in the error.
 type line struct {
