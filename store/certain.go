@@ -39,7 +39,8 @@ func Read(ctx context.Context, s Store, key string) (Record, error) {
 //
 // It returns [ErrConflict] only if someone else has written since the expected
 // revision; they may have written over this value. If the store keeps failing,
-// the outcome stays [ErrUnknown].
+// the outcome stays [ErrUnknown]. As with Put, a delayed attempt at a creation
+// can still succeed if the record is deleted before it arrives.
 func Swap(ctx context.Context, s Store, key string, value []byte, expected Revision) (Revision, error) {
 	var revision Revision
 	inDoubt := false

@@ -143,8 +143,11 @@ func (s *server) readChunks(ctx context.Context, name string, m manifest) ([]byt
 			break
 		}
 	}
-	if len(blob) != m.Size || xxh3.Hash(blob) != m.Checksum {
-		return nil, fmt.Errorf("blob %q is damaged: the %d bytes read are not the %d written", name, len(blob), m.Size)
+	if len(blob) != m.Size {
+		return nil, fmt.Errorf("blob %q is damaged: it has %d of its %d bytes", name, len(blob), m.Size)
+	}
+	if xxh3.Hash(blob) != m.Checksum {
+		return nil, fmt.Errorf("blob %q is damaged: its checksum is wrong", name)
 	}
 	return blob, nil
 }

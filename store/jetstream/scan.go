@@ -2,14 +2,21 @@ package jetstream
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	natsjs "github.com/nats-io/nats.go/jetstream"
 )
 
-// readAhead is how many bytes a scan may have on their way.
-const readAhead = 4 * chunkSize
+const (
+	// readAhead is how many bytes a scan may have on their way.
+	readAhead = 4 * chunkSize
+	// lull is how long a scan waits before it asks whether more will come. A
+	// message that NATS counted as pending may prove damaged, or be deleted.
+	lull = 100 * time.Millisecond
+)
 
 // A message is what a scan yields. Its data belongs to the receiver.
 type message struct {
@@ -51,14 +58,20 @@ func (s *server) consume(ctx context.Context, stream streamName, subject string,
 	}
 	defer messages.Stop()
 	defer context.AfterFunc(ctx, messages.Stop)()
-	for {
-		msg, err := messages.Next(natsjs.NextMaxWait(patience))
-		if ctx.Err() != nil {
+	for received := uint64(0); ; {
+		msg, err := messages.Next(natsjs.NextMaxWait(lull))
+		switch {
+		case ctx.Err() != nil:
 			return ctx.Err()
-		}
-		if err != nil {
+		case errors.Is(err, nats.ErrTimeout):
+			if now, err := consumer.Info(ctx); err != nil || now.NumPending == 0 && now.Delivered.Consumer == received {
+				return err
+			}
+			continue
+		case err != nil:
 			return err
 		}
+		received++
 		meta, err := msg.Metadata()
 		if err != nil {
 			return err

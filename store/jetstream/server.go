@@ -23,6 +23,9 @@ const (
 	// patience bounds each wait for the server, unless the caller has a
 	// deadline. It is long because a failure ends the wait anyway.
 	patience = time.Minute
+	// compactionInterval is how often NATS rewrites the files that are mostly
+	// deleted data. One small blob can hold on to 8 MiB until then.
+	compactionInterval = 10 * time.Second
 	// envelopeSize is room for a message's subject and headers.
 	envelopeSize = 4 << 10
 )
@@ -47,6 +50,7 @@ func serverOptions(dir, password string) (*natsd.Options, error) {
 		JetStream:          true,
 		StoreDir:           dir,
 		SyncAlways:         true,
+		SyncInterval:       compactionInterval,
 		JetStreamMaxMemory: 1 << 20, // no stream is kept in memory
 		JetStreamMaxStore:  1 << 60, // the default is a share of the space that is free at the start
 		MaxPayload:         store.MaxValueSize + envelopeSize,

@@ -1,0 +1,71 @@
+package jetstream
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/ramjet/ramjet/store"
+)
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB, dir string) *embeddedStore {
+	t.Helper()
+	s, err := Embedded{Dir: dir}.Open(t.Context())
+	check(t, err)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s.(*embeddedStore)
+}
+
+func putBlob(t testing.TB, s store.Store, name string, data []byte) {
+	t.Helper()
+	check(t, s.PutBlob(t.Context(), name, bytes.NewReader(data)))
+}
+
+func wantBlob(t testing.TB, s store.Store, name string, want []byte) {
+	t.Helper()
+	got, err := s.GetBlob(t.Context(), name)
+	check(t, err)
+	if !bytes.Equal(got, want) {
+		t.Fatalf("blob %q has %d bytes that are not the %d written", name, len(got), len(want))
+	}
+}
+
+func streamPath(dir string, stream streamName, elements ...string) string {
+	return filepath.Join(dir, "jetstream", account, "streams", string(stream), filepath.Join(elements...))
+}
+
+// filesIn returns the content of every file under dir.
+func filesIn(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	check(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var content []byte
+			content, err = os.ReadFile(path)
+			files[path] = string(content)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // a running server's temporary file
+			return nil
+		}
+		return err
+	}))
+	return files
+}
+
+func bytesIn(t testing.TB, dir string) (total int) {
+	t.Helper()
+	for _, content := range filesIn(t, dir) {
+		total += len(content)
+	}
+	return total
+}
