@@ -63,9 +63,9 @@ func (f Files[T]) RollByDate(layout string) Files[T] {
 }
 
 // Single has one processor write all items, in the stage's order, to one file, which atomically replaces
-// the directory's file of that name once the input has ended and the job has committed. Until then, and
-// if the job fails or is cancelled, the old file stays as it is. With no items, the new file is empty.
-// A restarted job carries on from its snapshot.
+// the directory's file of that name at the first commit after the stage's input has ended.
+// If the job fails or is cancelled before that, the old file stays as it is.
+// With no items, the new file is empty. A restarted job carries on from its snapshot.
 func (f Files[T]) Single(name string) Files[T] {
 	f.single = name
 	return f.require(isFileName(name) && name != stagingName, "%q cannot be the name of a file in the directory", name)

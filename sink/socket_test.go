@@ -2,6 +2,7 @@ package sink_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"strings"
@@ -66,7 +67,7 @@ func TestCancelInterruptsABlockedWrite(t *testing.T) {
 	items <- strings.Repeat("x", 32<<20) // more than the connection buffers
 	wantNext(t, accept(t, listener), "x")
 	cancel()
-	if err := <-ended; err != context.Canceled {
+	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Errorf("the job ended with %v", err)
 	}
 }
