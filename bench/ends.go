@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -43,6 +45,18 @@ func (c *cursor) advance(items int64) (from, to int64) {
 	return from, min(c.next, items)
 }
 
+func (c *cursor) save() int64 { return c.next }
+
+// restore finds its own position among all the processors'. Their number must not have changed.
+func (c *cursor) restore(positions []int64) error {
+	own := slices.IndexFunc(positions, func(next int64) bool { return next%c.step == c.next%c.step })
+	if own < 0 {
+		return errors.New("the snapshot has no position for this processor")
+	}
+	c.next = positions[own]
+	return nil
+}
+
 func readBids(p *ramjet.Pipeline, in input, processors int) ramjet.Stage[bid] {
 	return p.ReadFrom(source.Batch("bids", newCursor).
 		FillBuffer(func(_ context.Context, c *cursor, buf *source.Buffer[bid]) error {
@@ -55,6 +69,7 @@ func readBids(p *ramjet.Pipeline, in input, processors int) ramjet.Stage[bid] {
 			}
 			return nil
 		}).
+		Snapshot((*cursor).save, (*cursor).restore).
 		Distributed(processors))
 }
 

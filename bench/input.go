@@ -15,6 +15,14 @@ type input struct {
 	dir               string // holds the workload's files, if it has any
 }
 
+// halves returns two independent inputs that together have as many items as in.
+func (in input) halves() (first, second input) {
+	in.items /= 2
+	first, second = in, in
+	second.seed += 1 << 40
+	return first, second
+}
+
 // maxKeys keeps the product that picks a key within 64 bits.
 const maxKeys = 1 << 32
 

@@ -5,6 +5,8 @@
 // Every engine must give the loop's results. Speeds vary from run to run, so a throughput target is a
 // ratio to the faster of Jet and Flink within one run. The exit status is 1 if a result is wrong or a
 // target is missed. The peers need a JDK and Maven; -peers=false leaves them out.
+//
+// Snapshots go to the temporary directory. If that is in memory, set TMPDIR to one on disk.
 package main
 
 import (
@@ -22,6 +24,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
+	exitIfRestartChild()
 	opts, err := parseOptions(os.Args[1:])
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Print(usage())
@@ -73,13 +76,13 @@ func run(ctx context.Context, opts options) (err error) {
 	if len(rows) > 0 {
 		fmt.Print(throughputTable(rows, opts))
 	}
-	if opts.start {
-		row := b.measureStart(ctx)
+	for _, m := range opts.measurements {
+		found := m.run(&b, ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		fmt.Print(startTable(row))
-		failures = append(failures, prefix(startWorkload, row.verdict()))
+		fmt.Print(found.table())
+		failures = append(failures, prefix(m.name, found.verdict()))
 	}
 	return errors.Join(failures...)
 }

@@ -106,7 +106,7 @@ func tumblingModel(in input) (tally checksum.Tally, _ error) {
 
 func hotItemsModel(in input) (tally checksum.Tally, _ error) {
 	const framesPerWindow = hotItemsSize / hotItemsStep
-	all := frames(in, hotItemsStep, func(bid) int64 { return 1 })
+	all := frames(in, hotItemsStep, one)
 	counts := map[int64]int64{}
 	for n := range len(all) + framesPerWindow - 1 {
 		if n < len(all) {
@@ -145,6 +145,31 @@ func sessionModel(in input) (tally checksum.Tally, _ error) {
 				tally.Add(checksum.Digest(key, int64(i+1-first), at+sessionTimeout))
 				first = i + 1
 			}
+		}
+	}
+	return tally, nil
+}
+
+func windowJoinModel(in input) (tally checksum.Tally, _ error) {
+	first, second := in.halves()
+	counts, sums := frames(first, tumblingSize, one), frames(second, tumblingSize, bidPrice)
+	for n := range min(len(counts), len(sums)) {
+		for key, count := range counts[n] {
+			if sum := sums[n][key]; sum > 0 {
+				tally.Add(checksum.Digest(key, count*sum, int64(n+1)*tumblingSize))
+			}
+		}
+	}
+	return tally, nil
+}
+
+func everyEighthModel(in input) (tally checksum.Tally, _ error) {
+	seen := map[int64]int64{}
+	for i := range in.items {
+		key := newBid(in.keys, i, draw(in.seed, i)).Key
+		seen[key]++
+		if n := seen[key]; isEighth(n) {
+			tally.Add(checksum.Digest(key, n, 0))
 		}
 	}
 	return tally, nil

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -18,8 +19,8 @@ type options struct {
 	peers      bool
 	cpuProfile string
 
-	workloads []workload
-	start     bool
+	workloads    []workload
+	measurements []measurement
 }
 
 // maxScale is far more than any machine can run, and keeps item counts from overflowing.
@@ -29,7 +30,7 @@ func (o *options) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Int64Var(&o.seed, "seed", 1, "seed of the generated input")
-	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's number of items by this `factor`")
+	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's number of items (keys, for restart and state) by this `factor`")
 	flags.Int64Var(&o.keys, "keys", 0, "number of distinct keys (default: each workload's own)")
 	flags.IntVar(&o.repeats, "repeats", 3, "jobs for each figure, of which the fastest counts")
 	flags.BoolVar(&o.peers, "peers", true, "run Jet and Flink too; without them no ratio is checked")
@@ -70,7 +71,11 @@ func (o *options) choose(names []string) error {
 			o.workloads = append(o.workloads, w)
 		}
 	}
-	o.start = slices.Contains(names, startWorkload)
+	for _, m := range measurements {
+		if slices.Contains(names, m.name) {
+			o.measurements = append(o.measurements, m)
+		}
+	}
 	return nil
 }
 
@@ -83,17 +88,23 @@ func (o *options) validate() error {
 	case o.repeats < 1:
 		return fmt.Errorf("-repeats must be at least 1, not %d", o.repeats)
 	case o.cpuProfile != "" && len(o.workloads) == 0:
-		return errors.New("-cpuprofile does not cover start, which runs in another process")
+		return errors.New("-cpuprofile covers only the throughput workloads")
 	}
 	return nil
 }
+
+// scaled applies -scale to a full size. The result is at least 1.
+func (o *options) scaled(size int64) int64 { return max(1, int64(math.Round(float64(size)*o.scale))) }
 
 func workloadNames() []string {
 	var names []string
 	for _, w := range workloads {
 		names = append(names, w.name)
 	}
-	return append(names, startWorkload)
+	for _, m := range measurements {
+		names = append(names, m.name)
+	}
+	return names
 }
 
 func usage() string {

@@ -45,10 +45,7 @@ func stateless(p *ramjet.Pipeline, in input, out *results) {
 func heavyMap(p *ramjet.Pipeline, in input, out *results) {
 	readBids(p, in, 1).
 		Map(burn).
-		WriteTo(out.sink(func(_ context.Context, s *subtotal, digest int64) error {
-			s.Add(digest)
-			return nil
-		}))
+		WriteTo(out.sink(receiveDigest))
 }
 
 func sharedService(p *ramjet.Pipeline, in input, out *results) {
@@ -62,10 +59,7 @@ func groupBy(p *ramjet.Pipeline, in input, out *results) {
 	readBids(p, in, cores).
 		GroupBy(bidKey).
 		Aggregate(aggregate.Sum(bidPrice)).
-		WriteTo(out.sink(func(_ context.Context, s *subtotal, sum grid.Entry[int64, int64]) error {
-			s.Add(checksum.Digest(sum.Key, sum.Value, 0))
-			return nil
-		}))
+		WriteTo(out.sink(receiveEntry))
 }
 
 func hashJoin(p *ramjet.Pipeline, in input, out *results) {
@@ -112,7 +106,45 @@ func session(p *ramjet.Pipeline, in input, out *results) {
 		WriteTo(out.sink(receiveWindow))
 }
 
-type keyedWindow = window.Keyed[int64, int64]
+func windowJoin(p *ramjet.Pipeline, in input, out *results) {
+	type countAndSum = window.Keyed[int64, aggregate.Pair[int64, int64]]
+	first, second := in.halves()
+	streamBids(p, first).
+		GroupBy(bidKey).
+		Window(window.Tumbling(tumblingSize*time.Millisecond)).
+		CoAggregate(aggregate.Count[bid](), streamBids(p, second).GroupBy(bidKey), aggregate.Sum(bidPrice)).
+		Filter(func(w countAndSum) bool { return w.Value.First > 0 && w.Value.Second > 0 }).
+		WriteTo(out.sink(func(_ context.Context, s *subtotal, w countAndSum) error {
+			s.Add(checksum.Digest(w.Key, w.Value.First*w.Value.Second, w.End.UnixMilli()))
+			return nil
+		}))
+}
+
+func everyEighth(p *ramjet.Pipeline, in input, out *results) {
+	readBids(p, in, cores).
+		GroupBy(bidKey).
+		Process(func(c *ramjet.Cell[int64, int64, entry], _ bid) {
+			if c.State++; isEighth(c.State) {
+				c.Emit(entry{Key: c.Key, Value: c.State})
+			}
+		}, nil).
+		WriteTo(out.sink(receiveEntry))
+}
+
+type (
+	entry       = grid.Entry[int64, int64]
+	keyedWindow = window.Keyed[int64, int64]
+)
+
+func receiveDigest(_ context.Context, s *subtotal, digest int64) error {
+	s.Add(digest)
+	return nil
+}
+
+func receiveEntry(_ context.Context, s *subtotal, e entry) error {
+	s.Add(checksum.Digest(e.Key, e.Value, 0))
+	return nil
+}
 
 func receiveWindow(_ context.Context, s *subtotal, w keyedWindow) error {
 	s.Add(checksum.Digest(w.Key, w.Value, w.End.UnixMilli()))

@@ -33,7 +33,6 @@ type startup struct {
 	err                error
 }
 
-// verdict returns why the workload failed, or nil.
 func (s startup) verdict() error {
 	if s.ramjet.millis > startTarget.millis || s.ramjet.megabytes > startTarget.megabytes {
 		return errors.Join(s.err, fmt.Errorf("%.1f ms and %.1f MB, over the target of %v ms and %v MB",
@@ -42,10 +41,10 @@ func (s startup) verdict() error {
 	return s.err
 }
 
-func (b *benchmark) measureStart(ctx context.Context) startup {
+func (b *benchmark) measureStart(ctx context.Context) report {
 	var row startup
 	measure := func(engine string, command func() *exec.Cmd) footprint {
-		log.Printf("%-10s %-6s %d processes", startWorkload, engine, startRuns)
+		log.Printf("%-12s %-6s %d processes", startWorkload, engine, startRuns)
 		f, err := medianFootprint(command)
 		row.err = errors.Join(row.err, prefix(engine, err))
 		return f

@@ -36,16 +36,41 @@ func meanRatio(rows []throughput) float64 {
 	return math.Pow(product, 1/float64(len(rows)))
 }
 
-func startTable(row startup) string {
+func (s startup) table() string {
 	const layout = "%-23s %8s %8s %8s %17s\n"
 	var table strings.Builder
 	fmt.Fprintf(&table, "\nA job of %d items as a whole process, median of %d: %s\n\n",
-		startInput.items, startRuns, passOrFail(row.verdict()))
+		startInput.items, startRuns, passOrFail(s.verdict()))
 	fmt.Fprintf(&table, layout, startWorkload, "Jet", "Flink", "Ramjet", "target")
 	fmt.Fprintf(&table, layout, "wall time, ms",
-		figure(row.jet.millis), figure(row.flink.millis), figure(row.ramjet.millis), figure(startTarget.millis))
+		figure(s.jet.millis), figure(s.flink.millis), figure(s.ramjet.millis), figure(startTarget.millis))
 	fmt.Fprintf(&table, layout, "peak memory, MB",
-		figure(row.jet.megabytes), figure(row.flink.megabytes), figure(row.ramjet.megabytes), figure(startTarget.megabytes))
+		figure(s.jet.megabytes), figure(s.flink.megabytes), figure(s.ramjet.megabytes), figure(startTarget.megabytes))
+	return table.String()
+}
+
+func (r restart) table() string {
+	const layout = "%-23s %8s %8s\n"
+	var table strings.Builder
+	fmt.Fprintf(&table, "\nA new process resumes a killed job with %d keys of state: %s\n\n", r.keys, passOrFail(r.verdict()))
+	fmt.Fprintf(&table, layout, restartWorkload, "Ramjet", "target")
+	fmt.Fprintf(&table, layout, "to the first item, s", figure(r.elapsed.Seconds()), figure(restartTarget.Seconds()))
+	return table.String()
+}
+
+func (costs stateCosts) table() string {
+	const layout = "%-14s %10v %8s %8s %8s %8s  %s\n"
+	var table strings.Builder
+	fmt.Fprint(&table, "\nEver new keys: the cost of an item, and the live heap after 2, 3 and 4 times the live keys\n")
+	fmt.Fprintf(&table, "Targets: the heap grows by at most %d%%, and the larger size costs at most %d times the smaller\n\n",
+		maxHeapGrowthPercent, maxCostRatio)
+	fmt.Fprintf(&table, layout, stateWorkload, "live keys", "ns/item", "2x, MB", "3x, MB", "4x, MB", "result")
+	for _, stage := range costs {
+		for _, c := range []stateCost{stage.small, stage.large} {
+			fmt.Fprintf(&table, layout, stage.name, c.live, figure(c.nanosPerItem),
+				figure(c.heapMB[0]), figure(c.heapMB[1]), figure(c.heapMB[2]), passOrFail(stage.verdict()))
+		}
+	}
 	return table.String()
 }
 

@@ -54,15 +54,15 @@ func (b *benchmark) measureThroughput(ctx context.Context, w workload) throughpu
 	row := throughput{workload: w}
 	record := func(engine string, items int64, elapsed time.Duration, err error) float64 {
 		if err != nil {
-			log.Printf("%-10s %-6s failed", w.name, engine)
+			log.Printf("%-12s %-6s failed", w.name, engine)
 			row.err = errors.Join(row.err, prefix(engine, err))
 			return 0
 		}
-		log.Printf("%-10s %-6s %d items in %.3f s", w.name, engine, items, elapsed.Seconds())
+		log.Printf("%-12s %-6s %d items in %.3f s", w.name, engine, items, elapsed.Seconds())
 		return float64(items) / million / elapsed.Seconds()
 	}
 
-	t, err := b.newTrial(w, int64(math.Round(float64(w.items)*b.scale)))
+	t, err := b.newTrial(w, b.scaled(w.items))
 	row.loop = record("loop", t.in.items, t.loopTime, err)
 	if err != nil {
 		return row
@@ -116,24 +116,36 @@ func (b *benchmark) timeRamjet(ctx context.Context, t trial) (fastest time.Durat
 	fastest = math.MaxInt64
 	for range b.repeats {
 		runtime.GC()
-		begin := time.Now()
-		if err := t.runRamjet(ctx); err != nil {
+		elapsed, err := t.runRamjet(ctx, b.scratch)
+		if err != nil {
 			return 0, err
 		}
-		fastest = min(fastest, time.Since(begin))
+		fastest = min(fastest, elapsed)
 	}
 	return fastest, nil
 }
 
-// runRamjet builds and runs one job, and fails unless it gives the model's results.
-func (t trial) runRamjet(ctx context.Context) error {
+// runRamjet times one job, and fails unless it gives the model's results. Files go under scratch.
+func (t trial) runRamjet(ctx context.Context, scratch string) (elapsed time.Duration, err error) {
 	var out results
-	p := ramjet.NewPipeline()
-	t.workload.pipeline(p, t.in, &out)
-	if err := p.Run(ctx); err != nil {
-		return err
+	build := func(p *ramjet.Pipeline) { t.workload.pipeline(p, t.in, &out) }
+	if t.workload.durable {
+		elapsed, err = timeDurableJob(ctx, scratch, build, t.in.items >= t.workload.items)
+	} else {
+		elapsed, err = timePipeline(ctx, build)
 	}
-	return out.tally().Check(t.want)
+	if err != nil {
+		return 0, err
+	}
+	return elapsed, out.tally().Check(t.want)
+}
+
+func timePipeline(ctx context.Context, build func(*ramjet.Pipeline)) (time.Duration, error) {
+	begin := time.Now()
+	p := ramjet.NewPipeline()
+	build(p)
+	err := p.Run(ctx)
+	return time.Since(begin), err
 }
 
 // profilePath gives each workload a file of its own, since a profile cannot pause while the loop runs.

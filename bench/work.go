@@ -21,6 +21,10 @@ const hotItemsShown = 10
 func bidKey(b bid) int64   { return b.Key }
 func bidPrice(b bid) int64 { return b.Price }
 
+func one(bid) int64 { return 1 }
+
+func isEighth(seen int64) bool { return seen&7 == 0 }
+
 func discount(b bid) bid {
 	b.Price = b.Price * 8 / 10
 	return b

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/ramjet/ramjet"
@@ -21,6 +22,8 @@ type workload struct {
 	writeFiles func(input) error
 	// flinkDivisor, if set, divides the items for Flink, which would take minutes over them all.
 	flinkDivisor int64
+	// durable has the pipeline run as an exactly-once job on a member that keeps its snapshots on disk.
+	durable bool
 }
 
 const million = 1_000_000
@@ -35,6 +38,27 @@ var workloads = []workload{
 	{name: "tumbling", items: 60 * million, keys: 10_000, target: 5, model: tumblingModel, pipeline: tumbling},
 	{name: "hot-items", items: 50 * million, keys: 10_000, target: 5, model: hotItemsModel, pipeline: hotItems, flinkDivisor: 10},
 	{name: "session", items: 20 * million, keys: 10_000, target: 5, model: sessionModel, pipeline: session},
+	{name: "window-join", items: 40 * million, keys: 100_000, target: 5, model: windowJoinModel, pipeline: windowJoin},
+	{name: "exactly-once", items: 100 * million, keys: million, target: 5, model: everyEighthModel, pipeline: everyEighth, durable: true},
+}
+
+// A measurement is a workload with a table and targets of its own.
+type measurement struct {
+	name string
+	run  func(*benchmark, context.Context) report
+}
+
+// A report is what a measurement found.
+type report interface {
+	table() string
+	// verdict returns why the measurement failed, or nil.
+	verdict() error
+}
+
+var measurements = []measurement{
+	{startWorkload, (*benchmark).measureStart},
+	{restartWorkload, (*benchmark).measureRestart},
+	{stateWorkload, (*benchmark).measureState},
 }
 
 // input returns the workload's input at the given size, with its files in place if it has any.
