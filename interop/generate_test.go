@@ -67,10 +67,10 @@ func (g generator) items(keys, unit, lag int64) []item {
 			key = g.Int64N(keys)
 		}
 		var behind int64
-		switch {
-		case g.oneIn(4):
+		switch g.IntN(4) {
+		case 0:
 			behind = g.oneOf(lag, lag+1, lag+unit, g.between(0, lag), g.between(0, lag+3*unit))
-		case g.oneIn(4):
+		case 1:
 			top += g.oneOf(unit-1, unit, unit, unit+1, g.between(0, 10*unit))
 		default:
 			top += g.between(0, max(1, unit/4))
