@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -107,8 +108,9 @@ func upTo(n int) []int {
 
 // A bin is a sink that can be read while the job runs.
 type bin[T any] struct {
-	mu    sync.Mutex
-	items []T
+	mu       sync.Mutex
+	items    []T
+	prepared map[string][]T
 }
 
 func (b *bin[T]) SinkVertex() core.SinkVertex[T] {
@@ -118,6 +120,53 @@ func (b *bin[T]) SinkVertex() core.SinkVertex[T] {
 		b.items = append(b.items, item)
 		return nil
 	}).SinkVertex()
+}
+
+// transactional is the bin as a sink whose items appear when they are committed.
+func (b *bin[T]) transactional() core.Sink[T] {
+	return sink.Transactional("bin", func(core.Context) (*binTx[T], error) { return &binTx[T]{bin: b}, nil })
+}
+
+type binTx[T any] struct {
+	*bin[T]
+	id      string
+	written []T
+}
+
+func (tx *binTx[T]) Begin(_ context.Context, id string) error {
+	tx.id, tx.written = id, nil
+	return nil
+}
+func (tx *binTx[T]) Close() error { return nil }
+
+func (tx *binTx[T]) Write(_ context.Context, items []T) error {
+	tx.written = append(tx.written, items...)
+	return nil
+}
+
+func (tx *binTx[T]) Prepare(context.Context) (string, error) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if tx.prepared == nil {
+		tx.prepared = map[string][]T{}
+	}
+	tx.prepared[tx.id] = tx.written
+	return tx.id, nil
+}
+
+func (tx *binTx[T]) Commit(_ context.Context, id string) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	tx.items = append(tx.items, tx.prepared[id]...)
+	delete(tx.prepared, id)
+	return nil
+}
+
+func (tx *binTx[T]) AbortStale(_ context.Context, prefix string, stale func(string) bool) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	maps.DeleteFunc(tx.prepared, func(id string, _ []T) bool { return strings.HasPrefix(id, prefix) && stale(id) })
+	return nil
 }
 
 func (b *bin[T]) get() []T {
@@ -176,4 +225,10 @@ func spans[R any](results []window.Result[R]) []string {
 		lines = append(lines, fmt.Sprintf("[%d,%d)=%v", r.Start.UnixMilli(), r.End.UnixMilli(), r.Value))
 	}
 	return lines
+}
+
+func into[T any](s ramjet.Stage[T]) *bin[T] {
+	b := &bin[T]{}
+	s.WriteTo(b)
+	return b
 }

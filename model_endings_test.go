@@ -27,14 +27,11 @@ var endings = map[string]ending{
 	"timed sink":     {true, endInSink},
 	"stateful":       {false, endInState},
 	"aggregate":      {false, endInAggregate},
+	"process":        {true, endInProcess},
+	"join":           {true, endInJoin},
+	"co-aggregate":   {true, endInCoAggregate},
 	"sliding window": {true, func(e *experiment) func() { return endInWindows(e, false) }},
 	"session window": {true, func(e *experiment) func() { return endInWindows(e, true) }},
-}
-
-func into[T any](s ramjet.Stage[T]) *bin[T] {
-	b := &bin[T]{}
-	s.WriteTo(b)
-	return b
 }
 
 func (e *experiment) events() []event {
@@ -57,20 +54,27 @@ func (e *experiment) wantEvents(got, want []event, group func(event) int) {
 
 func laneAndKey(e event) int { return e.Lane*100 + e.Key }
 
+// into ends a stage in a bin, with transactions.
+func (e *experiment) into[T any](s ramjet.Stage[T]) *bin[T] {
+	b := &bin[T]{}
+	s.WriteTo(b.transactional())
+	return b
+}
+
 func endInSink(e *experiment) func() {
-	out := into(e.stage)
+	out := e.into(e.stage)
 	return func() { e.wantEvents(out.get(), e.events(), func(e event) int { return e.Lane }) }
 }
 
 func endInState(e *experiment) func() {
 	keyed := e.stage.GroupBy(laneAndKey)
-	firsts := into(keyed.Distinct())
-	hashed := into(keyed.MapStateful(func(hash *int, _ int, in event) event {
+	firsts := e.into(keyed.Distinct())
+	hashed := e.into(keyed.MapStateful(func(hash *int, _ int, in event) event {
 		*hash = *hash*31 + in.Value
 		in.Value = *hash
 		return in
 	}))
-	counts := into(keyed.RollingAggregate(aggregate.Count[event]()))
+	counts := e.into(keyed.RollingAggregate(aggregate.Count[event]()))
 	return func() {
 		var wantFirsts, wantHashed []event
 		var wantCounts []grid.Entry[int, int64]
@@ -124,8 +128,8 @@ func endInAggregate(e *experiment) func() {
 		return endInState(e)
 	}
 	summary, byValue := e.drawSummary(), func(a, b event) int { return cmp.Compare(a.Value, b.Value) }
-	perKey := into(e.stage.GroupBy(eventKey).Aggregate(summary.op))
-	count, sorted := into(e.stage.Aggregate(aggregate.Count[event]())), into(e.stage.Sort(byValue))
+	perKey := e.into(e.stage.GroupBy(eventKey).Aggregate(summary.op))
+	count, sorted := e.into(e.stage.Aggregate(aggregate.Count[event]())), e.into(e.stage.Sort(byValue))
 	return func() {
 		values := map[int][]int{}
 		for _, in := range e.events() {
@@ -166,7 +170,7 @@ func (e *experiment) drawWindows(session bool) windowModel {
 		timeout := rapid.Int64Range(1, 20).Draw(e.T, "timeout")
 		return windowModel{
 			def:   window.Session(time.Duration(timeout) * ms),
-			late:  func(m modelled) bool { return m.Time < m.watermark },
+			late:  beforeWatermark,
 			panes: func(events []event) map[pane][]event { return sessionPanes(events, timeout) },
 		}
 	}
@@ -231,13 +235,13 @@ func endInWindows(e *experiment, session bool) func() {
 	if keyed {
 		s := e.stage.GroupBy(eventKey).Window(windows.def)
 		if takesLate {
-			s = s.LateTo(late)
+			s = s.LateTo(late.transactional())
 		}
 		results = s.Aggregate(summary.op)
 	} else {
 		s := e.stage.Window(windows.def)
 		if takesLate {
-			s = s.LateTo(late)
+			s = s.LateTo(late.transactional())
 		}
 		results = s.Aggregate(summary.op).Map(func(r window.Result[string]) window.Keyed[int, string] {
 			return window.Keyed[int, string]{Start: r.Start, End: r.End, Value: r.Value}
@@ -246,10 +250,10 @@ func endInWindows(e *experiment, session bool) func() {
 			onTime[i].Key = 0
 		}
 	}
-	out := into(results)
+	out := e.into(results)
 	// A second window shows that each result carries its own last instant, and is not late for what follows.
 	const recountEvery = 7
-	recounts := into(results.Window(window.Tumbling(recountEvery * ms)).Aggregate(aggregate.Count[window.Keyed[int, string]]()))
+	recounts := e.into(results.Window(window.Tumbling(recountEvery * ms)).Aggregate(aggregate.Count[window.Keyed[int, string]]()))
 	return func() {
 		want, wantRecounts := map[pane]string{}, map[int64]int64{}
 		for p, events := range windows.panes(onTime) {

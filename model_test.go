@@ -25,24 +25,32 @@ import (
 func TestRandomPipelines(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 5 { // rapid's default of 100 checks is too few for this many shapes
-			e := newExperiment(t)
-			end := rapid.SampledFrom(slices.Sorted(maps.Keys(endings))).Draw(t, "ending")
-			steps := rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(middles))), 0, 5).Draw(t, "steps")
-			if e.timed = endings[end].timed; e.timed {
-				steps = slices.Insert(steps, rapid.IntRange(0, len(steps)).Draw(t, "timestamps at"), "")
-			}
-			for _, step := range steps {
-				e.apply(step)
-			}
-			check := endings[end].build(e)
-			if plan, err := e.p.Explain(); err == nil {
-				t.Log(plan)
-			}
+			e := newExperiment(t, nil)
+			check := e.build()
 			run(t, e.p)
 			check()
-			wantSame(t, e.deadLetters.get(), e.wantDeadLetters)
 		}
 	})
+}
+
+// build draws the rest of the pipeline, and returns the check to make after it has run.
+func (e *experiment) build() (check func()) {
+	end := rapid.SampledFrom(slices.Sorted(maps.Keys(endings))).Draw(e.T, "ending")
+	steps := rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(middles))), 0, 5).Draw(e.T, "steps")
+	if e.timed = endings[end].timed; e.timed {
+		steps = slices.Insert(steps, rapid.IntRange(0, len(steps)).Draw(e.T, "timestamps at"), "")
+	}
+	for _, step := range steps {
+		e.apply(step)
+	}
+	checkEnding := endings[end].build(e)
+	if plan, err := e.p.Explain(); err == nil {
+		e.Log(plan)
+	}
+	return func() {
+		checkEnding()
+		wantSame(e, e.deadLetters.get(), e.wantDeadLetters)
+	}
 }
 
 // An event knows its lane: its source partition, and the way it took through forks.
@@ -73,12 +81,14 @@ type experiment struct {
 	model     []modelled // each lane's events are in order
 	unordered bool
 	lanes     int
+	horizon   int64 // the greatest event time
 
 	deadLetters     bin[string]
 	wantDeadLetters []string
 }
 
-func newExperiment(t *rapid.T) *experiment {
+// newExperiment starts with a source. If beforeFill is not nil, the source calls it and may be failed by it.
+func newExperiment(t *rapid.T, beforeFill func() error) *experiment {
 	opts := []ramjet.Option{
 		ramjet.Parallelism(rapid.IntRange(1, 5).Draw(t, "cores")),
 		ramjet.BatchSize(rapid.SampledFrom([]int{1, 2, 7, 64, 1024}).Draw(t, "batch size")),
@@ -101,15 +111,15 @@ func newExperiment(t *rapid.T) *experiment {
 		}
 	}
 	e.lanes = len(partitions)
-	e.stage = e.p.ReadFrom(partitioned(partitions, e.bounded, random.Uint64())).
+	e.stage = e.p.ReadFrom(partitioned(partitions, e.bounded, random.Uint64(), beforeFill)).
 		LocalParallelism(rapid.IntRange(1, 3).Draw(t, "source processors"))
 	return e
 }
 
 // partitioned reads each partition in fills of random size, and its partitions in random turn.
-func partitioned(partitions [][]event, bounded bool, seed uint64) core.Source[event] {
+func partitioned(partitions [][]event, bounded bool, seed uint64, beforeFill func() error) core.Source[event] {
 	supplier := core.PerProcessor(func(ctx core.Context) (core.SourceProcessor[event], error) {
-		r := &partitionReader{random: rand.New(rand.NewPCG(seed, uint64(ctx.GlobalIndex)))}
+		r := &partitionReader{beforeFill: beforeFill, random: rand.New(rand.NewPCG(seed, uint64(ctx.GlobalIndex)))}
 		for i := ctx.GlobalIndex; i < len(partitions); i += ctx.TotalParallelism {
 			r.names, r.rest = append(r.names, strconv.Itoa(i)), append(r.rest, partitions[i])
 		}
@@ -123,14 +133,41 @@ func partitioned(partitions [][]event, bounded bool, seed uint64) core.Source[ev
 }
 
 type partitionReader struct {
-	random *rand.Rand
-	names  []string
-	rest   [][]event
+	beforeFill func() error
+	random     *rand.Rand
+	names      []string
+	rest       [][]event
 }
 
 func (r *partitionReader) Close() error { return nil }
 
+func (r *partitionReader) Save(to *core.StateWriter) error {
+	left := map[string]int{}
+	for i, name := range r.names {
+		left[name] = len(r.rest[i])
+	}
+	to.Put("left", left)
+	return nil
+}
+
+func (r *partitionReader) Restore(from *core.StateReader) error {
+	all, err := from.All[map[string]int]("left")
+	for i, name := range r.names {
+		left := 0
+		for _, saved := range all {
+			left += saved[name]
+		}
+		r.rest[i] = r.rest[i][len(r.rest[i])-left:]
+	}
+	return err
+}
+
 func (r *partitionReader) Fill(_ context.Context, out *core.Outbox[event]) (done bool, err error) {
+	if r.beforeFill != nil {
+		if err := r.beforeFill(); err != nil {
+			return false, err
+		}
+	}
 	if out.Open(r.names...); len(r.names) == 0 {
 		return true, nil
 	}
@@ -165,7 +202,9 @@ func (e *experiment) setTimestamps() {
 		e.stage = e.stage.WithTimestamps(event.at, time.Duration(lag)*ms)
 	}
 	watermarks := map[int]int64{}
+	e.horizon = math.MinInt64
 	for i, m := range e.model {
+		e.horizon = max(e.horizon, m.Time)
 		watermark, seen := watermarks[m.Lane]
 		if !seen || e.bounded {
 			watermark = math.MinInt64
@@ -190,7 +229,7 @@ func (e *experiment) loseOrder() { e.unordered = e.unordered || e.bounded || !e.
 func (e *experiment) takeDeadLetters() {
 	to, letters := e.p.Side[core.DeadLetter]()
 	e.stage = e.stage.DeadLetters(to)
-	letters.Map(func(l core.DeadLetter) string { return l.Err }).WriteTo(&e.deadLetters)
+	letters.Map(func(l core.DeadLetter) string { return l.Err }).WriteTo(e.deadLetters.transactional())
 	e.expand(func(in event, emit func(event)) {
 		if out, err := sometimesFails(in); err != nil {
 			e.wantDeadLetters = append(e.wantDeadLetters, err.Error())

@@ -96,7 +96,7 @@ func hooksOf(processor Processor, ports *Ports) (flow.Hooks, error) {
 }
 
 func watermarkHook(handler WatermarkHandler, ports *Ports) func(int, Signal) error {
-	handled := int64(flow.PartitionsKnown)
+	handled := max(ports.host.Resumed(), flow.PartitionsKnown)
 	return func(_ int, s Signal) error {
 		if s.IsWatermark() && s.Time > handled {
 			handled = s.Time

@@ -154,7 +154,7 @@ func (w *watermarker[T]) OnSignal(_ int, s Signal) error {
 		w.open(s.Partition)
 	case s.Kind == flow.PartitionClosed:
 		delete(w.lanes, s.Partition)
-		delete(w.restored, s.Partition.Name)
+		delete(w.restored, nameOf(s.Partition))
 		w.publish()
 	case s.Kind == flow.PartitionWatermark && l != nil:
 		l.explicit = true
@@ -235,7 +235,7 @@ func nameOf(partition *flow.Partition) string {
 	if partition == nil {
 		return ""
 	}
-	return partition.Name
+	return partition.Way + "/" + partition.Name
 }
 
 // Save keeps each partition's watermark, so that the same items are late after a restart.

@@ -1,11 +1,13 @@
 package exec
 
 import (
+	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/state"
 )
 
 // A barrier divides every flow into before and after. A processor that has had it on all its inlets makes its part of a cut.
@@ -21,7 +23,8 @@ type barrier struct {
 type nodeCut struct {
 	sequence int // counts the node's cuts
 	parts    []*flow.Part
-	horizon  int64
+	unsaved  error // why a completed processor's state could not be saved, which matters only if it is asked for
+	time     flow.EventTime
 	commits  bool
 	pause    time.Duration
 	counts   flow.Counts
@@ -61,11 +64,13 @@ func (n *node) cut(saves bool) *nodeCut {
 	n.unsettled.Store(n.vertex.Transactional)
 	n.call(n.hooks.Prepare)
 	n.cuts++
-	cut := &nodeCut{sequence: n.cuts, horizon: n.horizon, counts: n.counts(), commits: n.hooks.Commit != nil}
+	cut := &nodeCut{sequence: n.cuts, time: flow.EventTime{Watermark: max(n.watermark, n.Resumed()), Horizon: n.horizon}, counts: n.counts(), commits: n.hooks.Commit != nil}
 	if saves && n.hooks.Save != nil {
 		start := n.x.clock()
 		n.call(func() (err error) {
-			cut.parts, err = n.hooks.Save()
+			if cut.parts, err = n.hooks.Save(); n.completed && errors.As(err, new(*state.MismatchError)) {
+				cut.unsaved, err = n.vertex.Blame(err), nil
+			}
 			return err
 		})
 		cut.pause = n.x.clock() - start

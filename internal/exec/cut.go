@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,7 +28,7 @@ type VertexCut struct {
 	// Processors has the parts that each processor saved.
 	Processors [][]*flow.Part
 	Finished   bool
-	Horizon    int64
+	flow.EventTime
 }
 
 // coordination is an execution's part in cuts.
@@ -138,7 +139,7 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 	b.cuts = nil // the nodes keep the barrier, but the state is the caller's
 	for _, n := range x.nodes {
 		if n.index == 0 {
-			cut.Vertices = append(cut.Vertices, VertexCut{Vertex: n.vertex.Vertex, Finished: true, Horizon: flow.NoWatermark})
+			cut.Vertices = append(cut.Vertices, VertexCut{Vertex: n.vertex.Vertex, Finished: true, EventTime: flow.EventTime{Watermark: math.MaxInt64, Horizon: flow.NoWatermark}})
 		}
 		v, part := &cut.Vertices[len(cut.Vertices)-1], cut.nodes[n]
 		if part != nil {
@@ -148,7 +149,11 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 			cut.nodes[n] = part
 		}
 		cut.Counts = cut.Counts.Plus(part.counts)
-		v.Processors, v.Horizon = append(v.Processors, part.parts), max(v.Horizon, part.horizon)
+		if b.saves && part.unsaved != nil {
+			return nil, part.unsaved
+		}
+		v.Processors = append(v.Processors, part.parts)
+		v.Watermark, v.Horizon = min(v.Watermark, part.time.Watermark), max(v.Horizon, part.time.Horizon)
 	}
 	return cut, nil
 }

@@ -129,6 +129,13 @@ func (n *node) counts() (counts flow.Counts) {
 	return counts
 }
 
+func (n *node) Resumed() int64 {
+	if saved := n.x.options.Saved[n.vertex.Name]; saved != nil {
+		return saved.Watermark
+	}
+	return flow.NoWatermark
+}
+
 func (n *node) Clock() time.Duration { return n.x.clock() }
 func (n *node) BatchSize() int       { return n.x.layout.config.BatchSize }
 
@@ -228,8 +235,8 @@ func (n *node) complete() {
 	}
 	n.flush()
 	n.call(n.hooks.Complete)
-	final := n.cut(n.x.options.KeepsState)
 	n.completed = true
+	final := n.cut(n.x.options.KeepsState)
 	if n.hooks.Commit == nil { // otherwise it stays until the last snapshot has been committed
 		n.close()
 	}

@@ -5,6 +5,7 @@ package flow
 import (
 	"math"
 	"reflect"
+	"strconv"
 	"sync/atomic"
 )
 
@@ -18,7 +19,9 @@ const (
 // A Partition is an ordered part of a source's input, such as a file or a topic's partition.
 // Its address is its identity.
 type Partition struct {
-	Name      string
+	Name string
+	// Way tells apart partitions of one name that have been merged.
+	Way       string
 	watermark *atomic.Int64
 }
 
@@ -29,8 +32,10 @@ func NewPartition(name string) *Partition {
 	return p
 }
 
-// Alias returns a second identity for the same part of the input.
-func (p *Partition) Alias() *Partition { return &Partition{p.Name, p.watermark} }
+// Alias returns a second identity for the same part of the input, as it leaves a merge that it entered by the given input.
+func (p *Partition) Alias(input int) *Partition {
+	return &Partition{p.Name, strconv.Itoa(input) + ":" + p.Way, p.watermark}
+}
 
 // Watermark tells the partition's source how far event time has got in it.
 func (p *Partition) Watermark() int64 { return p.watermark.Load() }

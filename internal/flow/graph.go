@@ -156,6 +156,8 @@ type Host interface {
 	Wake()
 	// WakeAfter calls Wake after d. It replaces an earlier request.
 	WakeAfter(d time.Duration)
+	// Resumed is the watermark that the vertex had reached in an earlier execution, or NoWatermark.
+	Resumed() int64
 	// Clock is the time since the execution began.
 	Clock() time.Duration
 	// Count adds to one of the execution's counters.

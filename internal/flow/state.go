@@ -49,6 +49,13 @@ type SavedVertex struct {
 	Shares      []Share
 	// Finished says that all its processors had completed.
 	Finished bool
-	// Horizon is the greatest event time of the input that had ended, or NoWatermark.
+	EventTime
+}
+
+// EventTime says how far a vertex had got. Either may be NoWatermark.
+type EventTime struct {
+	// Watermark is the least of its processors'.
+	Watermark int64
+	// Horizon is the greatest event time of its input.
 	Horizon int64
 }

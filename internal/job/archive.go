@@ -43,8 +43,8 @@ type manifest struct {
 type savedVertex struct {
 	Name, Stage      string
 	Source, Finished bool
-	Horizon          int64
-	Processors       [][]extent
+	flow.EventTime
+	Processors [][]extent
 }
 
 // A snapshot is a cut with all its parts encoded, or read back.
@@ -136,7 +136,7 @@ func (a *archive) committed(d *draft) {
 func describe(shape string, cut *exec.Cut, place func(*flow.Part) (extent, error)) (manifest, error) {
 	m := manifest{Shape: shape}
 	for _, v := range cut.Vertices {
-		saved := savedVertex{v.Name, v.Stage, v.Source, v.Finished, v.Horizon, make([][]extent, len(v.Processors))}
+		saved := savedVertex{v.Name, v.Stage, v.Source, v.Finished, v.EventTime, make([][]extent, len(v.Processors))}
 		for i, parts := range v.Processors {
 			for _, part := range parts {
 				at, err := encodePart(part, place)

@@ -81,14 +81,16 @@ func (r *runner) begin(ctx context.Context) (*attempt, error) {
 func (a *attempt) run(ctx context.Context) error {
 	first, err := a.x.Started()
 	if err == nil && first != nil { // it fixes where the sources start
-		err = a.commit(ctx, first)
+		err = a.keep(ctx, first)
 	}
 	if err != nil {
 		return err
 	}
 	a.x.Proceed()
 	a.show(func(info *Info) { info.Cause, info.Weaker = nil, a.x.Weaker() })
-	a.reportStart(nil)
+	if a.reportStart(nil); first != nil {
+		err = a.x.Commit(first, a.acknowledges)
+	}
 
 	periodic := time.NewTimer(a.spec.SnapshotInterval)
 	defer periodic.Stop()
@@ -164,8 +166,12 @@ func (a *attempt) serveRunning(ctx context.Context, req *request) (final bool, e
 // snapshot makes a cut and commits it. It reports whether that was the final one.
 func (a *attempt) snapshot(ctx context.Context, halts bool) (final bool, err error) {
 	cut, err := a.x.Cut(exec.CutOptions{Saves: a.keepsState, Halts: halts})
+	if err == nil && a.keepsState {
+		err = a.keep(ctx, cut)
+	}
 	if err == nil {
-		err = a.commit(ctx, cut)
+		err = a.x.Commit(cut, a.acknowledges || cut.Final)
+		a.sweep(ctx)
 	}
 	return err == nil && cut.Final, err
 }
@@ -176,10 +182,8 @@ type unstoredError struct{ error }
 
 func (e *unstoredError) Unwrap() error { return e.error }
 
-func (a *attempt) commit(ctx context.Context, cut *exec.Cut) error {
-	if !a.keepsState {
-		return a.x.Commit(cut, a.acknowledges || cut.Final)
-	}
+// keep stores a cut as the job's snapshot.
+func (a *attempt) keep(ctx context.Context, cut *exec.Cut) error {
 	a.cuts++
 	draft, err := a.archive.write(ctx, fmt.Sprintf("%s%s/%d-%d", jobPrefix, a.id, a.epoch, a.cuts), a.shape, cut)
 	if err != nil {
@@ -199,6 +203,5 @@ func (a *attempt) commit(ctx context.Context, cut *exec.Cut) error {
 	a.show(func(info *Info) {
 		info.Snapshots, info.SnapshotBytes, info.SnapshotPause = a.file.record.Snapshots, int64(draft.bytes), cut.Pause
 	})
-	defer a.sweep(ctx)
-	return a.x.Commit(cut, a.acknowledges || cut.Final)
+	return nil
 }

@@ -30,7 +30,7 @@ func (s *snapshot) restore(layout *exec.Layout) (map[string]*flow.SavedVertex, e
 	restored := map[string]*flow.SavedVertex{}
 	var mismatches []error
 	for _, v := range s.Vertices {
-		saved := &flow.SavedVertex{Parallelism: len(v.Processors), Finished: v.Finished, Horizon: v.Horizon}
+		saved := &flow.SavedVertex{Parallelism: len(v.Processors), Finished: v.Finished, EventTime: v.EventTime}
 		for i, parts := range v.Processors {
 			if len(parts) > 0 {
 				saved.Shares = append(saved.Shares, flow.Share{Index: i, Parts: flow.Map(nil, parts, s.bytes)})
@@ -43,7 +43,7 @@ func (s *snapshot) restore(layout *exec.Layout) (map[string]*flow.SavedVertex, e
 		case heir != nil && changed && heir.Anonymous && matters:
 			mismatches = append(mismatches, heir.Blame(state.Mismatch(
 				"the program has changed, so a generated name may mean another stage; confirm it with Named(%q), or list it in DropState", v.Stage)))
-		default:
+		case heir != nil && (!changed || !heir.Anonymous):
 			restored[v.Name] = saved
 		}
 	}

@@ -42,7 +42,7 @@ func (m *merger[T]) Open(ports *core.Ports) error {
 func (m *merger[T]) OnSignal(input int, s core.Signal) error {
 	if from := (way{input, s.Partition}); m.keepApart && s.Partition != nil {
 		if s.Kind == flow.PartitionOpened {
-			m.aliases[from] = s.Partition.Alias()
+			m.aliases[from] = s.Partition.Alias(input)
 		}
 		if s.Partition = m.aliases[from]; s.Kind == flow.PartitionClosed {
 			delete(m.aliases, from)
