@@ -27,14 +27,38 @@ import (
 // After a restart it goes on where it was, with the files that it listed at
 // first. If one that it has not finished is gone, or has another size or time
 // of modification, the job fails. A pipe cannot resume.
-func Files(dir string) FileSource[string] {
-	return FileSource[string]{
-		fileOptions{dir: dir, glob: "*", charset: text.UTF8},
-		func(_ string, lines, _ []string) []string { return lines },
-	}
+func Files(dir string) FileSource[string] { return linesOf(fileOptions{dir: dir}) }
+
+// FileWatcher returns an unbounded source of the lines that are added to the
+// files in a directory. It ends when the directory is deleted; a directory that
+// is missing when an execution starts is an error.
+//
+// It begins at the end of the files that are there, and skips the rest of any
+// line that is unfinished; see [FileSource.From]. Later files are read from
+// their start. Lines are as for [Files], but one is emitted only once it has
+// its terminator. After a restart it goes on where it was.
+//
+// It knows a file by its identity, by its first 256 bytes and by the last 1,024
+// that it has read. So it follows one that is renamed, copied and truncated, or
+// saved again with more lines, and reads a rotated file's rest before its
+// successor. A file that is named like a watched one plus a number or date, as
+// "app.log.1" is, counts as rotated from it even if the glob does not match. A
+// new file that so far only repeats another may be a copy in the making, and is
+// held back until it differs or for 5 s, plus 1 s for each 4 MiB. Bytes that
+// were seen but could not be emitted are reported in the job's log.
+//
+// A file and those rotated from it are one partition, named by its path. The one
+// that is furthest behind in event time is read next. There is one processor.
+func FileWatcher(dir string) FileSource[string] {
+	return linesOf(fileOptions{dir: dir, watch: true, from: FromCurrent})
 }
 
-// A FileSource reads files as items of T. See [Files].
+func linesOf(options fileOptions) FileSource[string] {
+	options.glob, options.charset = "*", text.UTF8
+	return FileSource[string]{options, func(_ string, lines, _ []string) []string { return lines }}
+}
+
+// A FileSource reads files as items of T. See [Files] and [FileWatcher].
 type FileSource[T any] struct {
 	options fileOptions
 	convert lineConverter[T]
@@ -43,7 +67,9 @@ type FileSource[T any] struct {
 type fileOptions struct {
 	dir, glob          string
 	charset            *text.Charset
+	from               Position
 	allowEmpty, stream bool
+	watch, perMember   bool
 	err                error
 }
 
@@ -78,6 +104,7 @@ func (f FileSource[T]) Charset(name string) FileSource[T] {
 
 // MapLines has the source give fn's result in place of each line. file is the
 // path within the directory, with slashes, or the base name of a single file.
+// For a watched file that has been rotated to a name that the glob does not match, it is the name from before.
 // Several processors may call fn at once.
 func (f FileSource[T]) MapLines[R any](fn func(file, line string) R) FileSource[R] {
 	mapped := FileSource[R]{f.options, func(file string, lines []string, last []R) []R {
@@ -94,6 +121,7 @@ func (f FileSource[T]) MapLines[R any](fn func(file, line string) R) FileSource[
 }
 
 // AllowEmpty makes it a success, with no items, if no file matches. A missing directory is still an error.
+// A [FileWatcher] always allows that.
 func (f FileSource[T]) AllowEmpty() FileSource[T] {
 	f.options.allowEmpty = true
 	return f
@@ -102,13 +130,38 @@ func (f FileSource[T]) AllowEmpty() FileSource[T] {
 // AsStream reads the files as an unbounded source that ends. Windows then close
 // by watermark, which bounds their memory, and items can be late. Each file has
 // a watermark of its own, and the one that is furthest behind is read next.
+// A [FileWatcher] is always a stream.
 func (f FileSource[T]) AsStream() FileSource[T] {
 	f.options.stream = true
 	return f
 }
 
+// From says where a [FileWatcher] begins in the files that are there when the job first starts.
+// The default is [FromCurrent]. [Files] reads only [FromOldest].
+func (f FileSource[T]) From(position Position) FileSource[T] {
+	f.options.from = position
+	switch {
+	case position != FromOldest && position != FromCurrent:
+		return f.withMistake(fmt.Errorf("From(%d): the position must be FromOldest or FromCurrent", position))
+	case position == FromCurrent && !f.options.watch:
+		return f.withMistake(errors.New("From(FromCurrent) would read nothing; use FileWatcher to read what is added to files"))
+	}
+	return f
+}
+
+// PerMember says that each member has files of its own in the directory, and
+// reads all of them. By default the members share one directory, and each file
+// is read once. With one member it changes nothing.
+func (f FileSource[T]) PerMember() FileSource[T] {
+	f.options.perMember = true
+	return f
+}
+
 // SourceVertex implements [core.Source].
 func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
+	if f.options.watch {
+		return core.SourceVertex[T]{Name: "file-watcher", Supplier: f.watcherSupplier, Rejects: true, Resumes: true, Err: f.options.err}
+	}
 	return core.SourceVertex[T]{
 		Name: "files", Supplier: f.supplier,
 		Bounded: !f.options.stream, Splittable: !f.options.stream,

@@ -8,7 +8,7 @@ import (
 	"github.com/ramjet/ramjet/internal/text"
 )
 
-// MaxLineBytes is the length of the longest line that [Files] and [Socket] read: 64 MiB.
+// MaxLineBytes is the length of the longest line that [Files], [FileWatcher] and [Socket] read: 64 MiB.
 // A longer one fails the job, so that input which is not text cannot use up the memory.
 const MaxLineBytes = text.MaxLineBytes
 

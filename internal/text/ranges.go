@@ -5,6 +5,9 @@ import (
 	"sync"
 )
 
+// mostCountsKept bounds the memory for a file that grows without end and keeps having errors.
+const mostCountsKept = 1024
+
 // Ranges makes readers for parts of one file. It is safe for concurrent use.
 type Ranges struct {
 	name    string
@@ -53,6 +56,9 @@ func (f *Ranges) countBefore(file io.ReaderAt, offset int64) (int64, error) {
 	}
 	if err != io.EOF {
 		return 0, err
+	}
+	if len(f.linesBefore) == mostCountsKept {
+		clear(f.linesBefore)
 	}
 	f.linesBefore[offset] = count
 	return count, nil

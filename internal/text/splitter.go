@@ -26,6 +26,7 @@ type splitter struct {
 	charset   *Charset
 	readBytes int
 	limit     int64 // lines that start here or later belong to another range
+	growing   bool  // the end of the input does not end a line
 
 	buf     []byte
 	base    int64 // the offset of buf[0]
@@ -71,7 +72,7 @@ func (s *splitter) next(spans []span) ([]span, error) {
 		return spans, nil
 	}
 	spans = s.scan(spans)
-	if errors.Is(err, io.EOF) && s.start < len(s.buf) {
+	if errors.Is(err, io.EOF) && !s.growing && s.start < len(s.buf) {
 		spans = append(spans, span{s.start, len(s.buf)})
 		s.start, s.scanned = len(s.buf), len(s.buf)
 	}

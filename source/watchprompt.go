@@ -1,0 +1,123 @@
+package source
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// The pause after a scan is at least a multiple of the time that it took, which bounds the CPU that scans use.
+const (
+	promptedPause, promptedPauseFactor     = 2 * time.Millisecond, 4
+	unpromptedPause, unpromptedPauseFactor = time.Second, 200
+)
+
+// A scanTimer says when to scan a directory: soon after the system has reported a change in it, and now
+// and then in any case. Reports get lost, and network disks make none, so what they say is never used.
+type scanTimer struct {
+	processor core.Context
+	notifier  *fsnotify.Watcher // nil if the system has none to spare
+	warned    bool
+	prompts   chan struct{}
+	prompted  bool
+	soonest   time.Time
+	latest    time.Time
+}
+
+func newScanTimer(processor core.Context) *scanTimer {
+	t := &scanTimer{processor: processor, prompts: make(chan struct{}, 1)}
+	notifier, err := fsnotify.NewWatcher()
+	if err != nil {
+		t.warn(err)
+		return t
+	}
+	t.notifier = notifier
+	processor.Defer(notifier.Close)
+	processor.Go(func(ctx context.Context) error {
+		for {
+			select {
+			case <-notifier.Events:
+			case <-notifier.Errors:
+			case <-ctx.Done():
+				return nil
+			}
+			notify(t.prompts)
+		}
+	})
+	return t
+}
+
+// watch asks for reports about directories.
+func (t *scanTimer) watch(dirs []string) {
+	if t.notifier == nil {
+		return
+	}
+	watched := t.notifier.WatchList()
+	slices.Sort(watched)
+	for _, dir := range dirs {
+		if _, found := slices.BinarySearch(watched, dir); found {
+			continue
+		}
+		if err := t.notifier.Add(dir); err == nil {
+			t.prompt() // for what changed between the listing and now
+		} else if !isGone(err) {
+			t.warn(err)
+		}
+	}
+}
+
+func (t *scanTimer) warn(cause error) {
+	if !t.warned {
+		t.warned = true
+		t.processor.Logger.Warn("changes to files are not reported; looking for them at intervals", "every", unpromptedPause, "cause", cause)
+	}
+}
+
+// prompt asks for a scan soon.
+func (t *scanTimer) prompt() { t.prompted = true }
+
+// scanned notes the end of a scan.
+func (t *scanTimer) scanned(began time.Time) {
+	now := time.Now()
+	took := now.Sub(began)
+	t.soonest = now.Add(max(promptedPause, promptedPauseFactor*took))
+	t.latest = now.Add(max(unpromptedPause, min(unpromptedPauseFactor*took, time.Minute)))
+}
+
+// due reports whether it is time for a scan, and then forgets the prompts so far.
+func (t *scanTimer) due() bool {
+	select {
+	case <-t.prompts:
+		t.prompted = true
+	default:
+	}
+	if time.Now().Before(t.next()) {
+		return false
+	}
+	t.prompted = false
+	return true
+}
+
+func (t *scanTimer) next() time.Time {
+	if t.prompted {
+		return t.soonest
+	}
+	return t.latest
+}
+
+// wait returns when a scan is due, or after the longest wait.
+func (t *scanTimer) wait(ctx context.Context, longest time.Duration) error {
+	for deadline := time.Now().Add(longest); ; t.prompted = true {
+		select {
+		case <-t.prompts:
+		case <-time.After(min(time.Until(deadline), time.Until(t.next()))):
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
