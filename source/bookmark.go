@@ -33,16 +33,14 @@ func bookmarkAt(file io.ReaderAt, offset int64) (bookmark, error) {
 		return bookmark{}, err
 	}
 	tail, err := readExcerpt(file, tailStart(offset), offset, nil)
-	if err == nil && (tail.End() < offset || head.End() < min(offset, headBytes)) {
-		err = errFileChanged
-	}
 	return bookmark{offset, head.Bytes, xxh3.Hash(tail.Bytes)}, err
 }
 
 // extent is the least size of a file that has the bookmark.
 func (b bookmark) extent() int64 { return max(b.Offset, int64(len(b.Head))) }
 
-// isIn reports whether the file has the bookmark's text.
+// isIn reports whether the file has the bookmark's text. It fails with errFileChanged
+// if the file is too short to tell, as it is for a moment while it is rewritten.
 func (b bookmark) isIn(file io.ReaderAt) (bool, error) {
 	tail, err := readExcerpt(file, tailStart(b.Offset), b.Offset, nil)
 	if err != nil {
@@ -53,11 +51,11 @@ func (b bookmark) isIn(file io.ReaderAt) (bool, error) {
 
 // fits is isIn for a file whose bytes around the offset have been read.
 func (b bookmark) fits(file io.ReaderAt, around text.Excerpt) (bool, error) {
-	if b.Offset > 0 && (around.End() < b.Offset || tailHash(around, b.Offset) != b.TailHash) {
+	if b.Offset > 0 && tailHash(around, b.Offset) != b.TailHash {
 		return false, nil
 	}
 	head, err := readExcerpt(file, 0, int64(len(b.Head)), nil)
-	return bytes.Equal(head.Bytes, b.Head), err
+	return err == nil && bytes.Equal(head.Bytes, b.Head), err
 }
 
 // advance moves the bookmark on, within an excerpt that it fits.
@@ -85,14 +83,15 @@ func tailHash(excerpt text.Excerpt, offset int64) uint64 {
 	return xxh3.Hash(excerpt.Bytes[tailStart(offset)-excerpt.Offset : offset-excerpt.Offset])
 }
 
-// readExcerpt reads from offset lo to before hi, or to the file's end, into buf if that is large enough.
+// readExcerpt reads from offset lo to before hi, into buf if that is large enough.
+// It fails with errFileChanged if the file is shorter.
 func readExcerpt(file io.ReaderAt, lo, hi int64, buf []byte) (text.Excerpt, error) {
 	if int64(cap(buf)) < hi-lo {
 		buf = make([]byte, hi-lo)
 	}
 	n, err := file.ReadAt(buf[:hi-lo], lo)
 	if errors.Is(err, io.EOF) {
-		err = nil
+		err = errFileChanged
 	}
 	return text.Excerpt{Offset: lo, Bytes: buf[:n]}, err
 }

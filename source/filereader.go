@@ -14,8 +14,7 @@ import (
 // A byteRange stands for the lines that start from offset lo to before hi.
 type byteRange struct{ lo, hi int64 }
 
-// fileEnd is the hi of a range that goes on to the end of its file.
-const fileEnd = math.MaxInt64
+var wholeFile = byteRange{0, math.MaxInt64}
 
 // A filePart is what one processor has yet to read of a file.
 type filePart struct {
@@ -35,7 +34,7 @@ func (p *filePart) open(ctx context.Context, charset *text.Charset) (err error) 
 	}
 	p.stopInterrupt = interruptReads(ctx, p.file)
 	first := p.unread[0]
-	if first == (byteRange{0, fileEnd}) { // with no seeking, which a pipe does not allow
+	if first == wholeFile { // with no seeking, which a pipe does not allow
 		p.lines = text.NewReader(p.path, p.file, charset)
 		return nil
 	}

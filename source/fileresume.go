@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"sync"
 
@@ -26,52 +27,67 @@ type resumableFiles[T any] struct {
 	work *fileWork
 }
 
-const unreadStateName = "unread ranges"
+const unreadStateName = "unread files"
 
 func (r resumableFiles[T]) Save(w *core.StateWriter) error {
-	var unread unreadWriter
+	unread := unreadWriter{saved: savedFiles{Ranges: map[int][]savedRange{}}}
 	r.saveUnread(&unread)
-	w.Put(unreadStateName, unread.ranges)
+	w.Put(unreadStateName, unread.saved)
 	return nil
 }
 
 func (r resumableFiles[T]) Restore(reader *core.StateReader) error {
-	saved, err := reader.All[[]savedRange](unreadStateName)
-	r.work.restore.Do(func() { r.work.restored, r.work.saved = true, slices.Concat(saved...) })
+	saved, err := reader.All[savedFiles](unreadStateName)
+	r.work.restore.Do(func() { r.work.restored, r.work.saved = true, saved })
 	return err
 }
 
-// A savedRange is an unread range of a file, as it is stored in a snapshot.
-type savedRange struct {
-	// The file's name is the first Shared bytes of the name in the range before, and then Suffix.
-	Shared int
-	Suffix string
-	Stamp  uint32
-	From   int64
-	To     int64 // 0 for the end of the file
+// savedFiles is what one processor stores in a snapshot. It takes about a dozen bytes for a file.
+type savedFiles struct {
+	Files []savedFile
+	// Ranges are what is left of a file, by its index in Files. A file with none is left whole.
+	Ranges map[int][]savedRange
 }
 
-// An unreadWriter lists ranges compactly, provided that they come mostly in order.
+type savedFile struct {
+	// The file's name is the first Shared bytes of the name before, and then Suffix.
+	Shared uint8
+	Suffix string
+	Stamp  uint32
+}
+
+type savedRange struct{ From, To int64 }
+
+// An unreadWriter lists parts compactly, provided that they come mostly in order.
 type unreadWriter struct {
-	ranges   []savedRange
+	saved    savedFiles
 	lastName string
 }
 
 func (w *unreadWriter) add(part *filePart) {
-	for _, r := range part.unread {
-		if r.hi == fileEnd {
-			r.hi = 0
-		}
-		if last := len(w.ranges) - 1; part.name == w.lastName && r.lo > 0 && w.ranges[last].To == r.lo {
-			w.ranges[last].To = r.hi
-			continue
-		}
+	if len(part.unread) == 0 {
+		return
+	}
+	if part.name != w.lastName {
 		shared := 0
-		for shared < min(len(part.name), len(w.lastName)) && part.name[shared] == w.lastName[shared] {
+		for shared < min(len(part.name), len(w.lastName), math.MaxUint8) && part.name[shared] == w.lastName[shared] {
 			shared++
 		}
-		w.ranges = append(w.ranges, savedRange{shared, part.name[shared:], part.stamp, r.lo, r.hi})
+		w.saved.Files = append(w.saved.Files, savedFile{uint8(shared), part.name[shared:], part.stamp})
 		w.lastName = part.name
+	}
+	for _, r := range part.unread {
+		if r != wholeFile {
+			w.addRange(len(w.saved.Files)-1, r)
+		}
+	}
+}
+
+func (w *unreadWriter) addRange(file int, r byteRange) {
+	if ranges := w.saved.Ranges[file]; len(ranges) > 0 && ranges[len(ranges)-1].To == r.lo {
+		ranges[len(ranges)-1].To = r.hi
+	} else {
+		w.saved.Ranges[file] = append(ranges, savedRange{r.lo, r.hi})
 	}
 }
 
@@ -82,7 +98,7 @@ type fileWork struct {
 
 	restore  sync.Once
 	restored bool
-	saved    []savedRange
+	saved    []savedFiles
 }
 
 func newFileWork(options fileOptions, member core.Context) *fileWork {
@@ -101,26 +117,33 @@ func newFileWork(options fileOptions, member core.Context) *fileWork {
 func (o fileOptions) wholeFiles() (parts []*filePart, err error) {
 	files, err := o.list()
 	for _, file := range files {
-		parts = append(parts, &filePart{listedFile: file, unread: []byteRange{{0, fileEnd}}})
+		parts = append(parts, &filePart{listedFile: file, unread: []byteRange{wholeFile}})
 	}
 	return parts, err
 }
 
 // savedParts gathers the ranges by file, and checks that the files are as they were.
-func (o fileOptions) savedParts(saved []savedRange) (parts []*filePart, err error) {
-	byName, name := map[string]*filePart{}, ""
-	for _, r := range saved {
-		name = name[:r.Shared] + r.Suffix
-		part := byName[name]
-		if part == nil {
-			file, err := o.findUnchanged(name, r.Stamp)
-			if err != nil {
-				return nil, err
+func (o fileOptions) savedParts(all []savedFiles) (parts []*filePart, err error) {
+	byName := map[string]*filePart{}
+	for _, saved := range all {
+		name := ""
+		for i, f := range saved.Files {
+			name = name[:f.Shared] + f.Suffix
+			part := byName[name]
+			if part == nil {
+				part = new(filePart)
+				if part.listedFile, err = o.findUnchanged(name, f.Stamp); err != nil {
+					return nil, err
+				}
+				byName[name], parts = part, append(parts, part)
 			}
-			part = &filePart{listedFile: file}
-			byName[name], parts = part, append(parts, part)
+			for _, r := range saved.Ranges[i] {
+				part.unread = append(part.unread, byteRange{r.From, r.To})
+			}
+			if len(part.unread) == 0 {
+				part.unread = []byteRange{wholeFile}
+			}
 		}
-		part.unread = append(part.unread, byteRange{r.From, cmp.Or(r.To, fileEnd)})
 	}
 	slices.SortFunc(parts, func(a, b *filePart) int { return cmp.Compare(a.name, b.name) })
 	for _, part := range parts {

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -32,6 +34,20 @@ func TestAPipeIsReadAsItsLinesArrive(t *testing.T) {
 	wantItems(t, []string{j.next(time.Second)}, "c")
 	check(t, <-j.ended)
 	check(t, r.Close())
+}
+
+func TestAPipeDoesNotResume(t *testing.T) {
+	r, w, err := os.Pipe()
+	check(t, err)
+	j := submit(t, from(source.Files(fmt.Sprint("/dev/fd/", r.Fd())).AsStream()))
+	check(t, j.Snapshot(t.Context())) // which would wait for the read if the processor had state
+	info, err := j.Info(t.Context())
+	check(t, err)
+	if guarantee := info.Weaker["files"]; guarantee != core.NoGuarantee {
+		t.Errorf("the pipe's guarantee is %v", guarantee)
+	}
+	j.closeMember()
+	check(t, errors.Join(w.Close(), r.Close()))
 }
 
 func TestAFailedJobLeavesNoFileOpen(t *testing.T) {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 )
@@ -16,7 +17,7 @@ const (
 )
 
 // settle has displaced texts go on in the files that now have them, and admits the pending files that have new texts.
-func (k *tracker) settle(strangers []*trail) (admitted bool, err error) {
+func (k *tracker) settle(strangers []*trail) (progressed bool, err error) {
 	newcomers, err := k.newcomers()
 	if err != nil {
 		return false, err
@@ -25,9 +26,11 @@ func (k *tracker) settle(strangers []*trail) (admitted bool, err error) {
 	// The further a text has been read, the surer its claim to a file.
 	slices.SortStableFunc(displaced, func(a, b *trail) int { return cmp.Compare(b.Bookmark.Offset, a.Bookmark.Offset) })
 	for _, t := range displaced {
+		id := t.ID
 		if err := k.tolerate(k.rehome(t, newcomers, strangers)); err != nil {
 			return false, err
 		}
+		progressed = progressed || t.ID != id
 	}
 	for _, f := range newcomers {
 		if k.unsettled { // what looks new may be a displaced text
@@ -40,9 +43,9 @@ func (k *tracker) settle(strangers []*trail) (admitted bool, err error) {
 			return false, err
 		}
 		k.release(f)
-		admitted = admitted || !f.Pending
+		progressed = progressed || !f.Pending
 	}
-	return admitted, nil
+	return progressed, nil
 }
 
 // newcomers returns the pending trails that are not empty, with their heads and sizes as they are now.
@@ -79,8 +82,11 @@ func (k *tracker) rehome(t *trail, newcomers, strangers []*trail) error {
 			}
 		}
 		if f.isStranger() {
-			f.close()
-		} else if err != nil {
+			if f.close(); !errors.Is(err, errFileChanged) {
+				continue // a file that the glob does not match need not be readable
+			}
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -102,7 +108,7 @@ func (k *tracker) homesFor(t *trail, newcomers, strangers []*trail) []*trail {
 		}
 	}
 	for _, f := range strangers {
-		if f.Size >= t.Bookmark.extent() && t.Modified.Sub(f.Modified) < patience {
+		if t.Modified.Sub(f.Modified) < patience {
 			others = append(others, f)
 		}
 	}
@@ -110,7 +116,7 @@ func (k *tracker) homesFor(t *trail, newcomers, strangers []*trail) []*trail {
 	if len(others) > 0 && t.Bookmark.mayBeHeader() && !k.isListed(t.Name) {
 		others = nil // the file was deleted, and a shared header says nothing
 	}
-	return slices.DeleteFunc(slices.Concat(named, related, others), func(f *trail) bool { return f.whereabouts != listed })
+	return slices.DeleteFunc(slices.Concat(named, related, others), func(f *trail) bool { return f.whereabouts >= t.whereabouts })
 }
 
 func (k *tracker) isListed(name string) bool {
@@ -125,7 +131,10 @@ func (t *trail) isSucceededBy(f *trail) bool { return f.Name == t.Origin && t.is
 
 // continues reports whether the file has all that has been read of a displaced text, and all that still can be.
 func (t *trail) continues(displaced *trail) (bool, error) {
-	if has, err := displaced.Bookmark.isIn(t); !has || err != nil || !displaced.hasUnread() {
+	if t.Size < displaced.Bookmark.extent() || displaced.hasUnread() && t.Size < displaced.Size {
+		return false, nil
+	}
+	if has, err := displaced.Bookmark.isIn(t); !has || !displaced.hasUnread() {
 		return has, err
 	}
 	whole, err := bookmarkAt(displaced, displaced.Size)
@@ -169,8 +178,17 @@ func (k *tracker) admit(f *trail) error {
 	if doubted && f.doubted.IsZero() {
 		f.doubted = k.now
 	}
-	f.Pending = doubted && !k.deleted && k.now.Sub(f.doubted) < patience+time.Duration(f.Size/slowestCopy)*time.Second
-	return nil
+	if doubted && !k.hasWaitedFor(f) {
+		return nil
+	}
+	err := f.verify() // that all this was about the text that it has now
+	f.Pending = err != nil
+	return err
+}
+
+// hasWaitedFor reports whether a copy or a save would by now have been finished, if f were part of one.
+func (k *tracker) hasWaitedFor(f *trail) bool {
+	return k.deleted || !f.doubted.IsZero() && k.now.Sub(f.doubted) > patience+time.Duration(f.Size/slowestCopy)*time.Second
 }
 
 // lookalikes returns the trails that start as f does, the latest first.
@@ -206,8 +224,10 @@ func (k *tracker) kinship(f, t *trail) (kinship, error) {
 		return unrelated, nil
 	case f.Name == t.Origin && t.whereabouts == listed && f.Size >= info.Size() && !common.mayBeHeader():
 		return resavedFrom, nil
-	case f.Size < info.Size() && f.isRotated() && t.whereabouts == unlisted:
-		return spentCopy, nil
+	case !longer && f.isRotated() && t.whereabouts == unlisted:
+		if k.hasWaitedFor(f) {
+			return spentCopy, nil
+		}
 	case !longer && (!f.matches || f.whereabouts == unlisted):
 		return copyOf, nil
 	}
@@ -221,7 +241,7 @@ func (k *tracker) kinshipToLost(f, t *trail) kinship {
 		return unrelated
 	case f.Name == t.Name:
 		return resembles // it may be half rewritten
-	case !f.Modified.After(t.Modified) && (f.isRotated() || k.isListed(t.Name)):
+	case f.Size < t.Bookmark.Offset && !f.Modified.After(t.Modified) && (f.isRotated() || k.isListed(t.Name)):
 		return spentCopy
 	}
 	return unrelated

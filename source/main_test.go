@@ -125,6 +125,17 @@ func (j *job[T]) next(within time.Duration) (item T) {
 	return item
 }
 
+// failure drops the job's items until it has ended.
+func (j *job[T]) failure() error {
+	for {
+		select {
+		case <-j.items:
+		case err := <-j.ended:
+			return err
+		}
+	}
+}
+
 // stop cancels the job, and checks that nothing had to be left running.
 func (j *job[T]) stop() {
 	j.t.Helper()

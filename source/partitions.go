@@ -40,7 +40,7 @@ type Partitioned[C, P, T any] struct {
 // pos; see [core.Committer]. A run that keeps no snapshots calls it after its sinks have committed.
 //
 // pos is a deep copy of the position as it was then. An execution acknowledges a position only once,
-// but the next one acknowledges what it has restored again, so ack must be idempotent.
+// but after a restore the first commit acknowledges every partition again, so ack must be idempotent.
 func (s Partitioned[C, P, T]) Committed(ack func(ctx context.Context, c C, partition string, pos P) error) Partitioned[C, P, T] {
 	s.def, s.ack = s.def.require("ack", ack != nil), ack
 	return s

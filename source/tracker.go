@@ -68,7 +68,8 @@ func (k *tracker) begin(t *trail, from Position) (err error) {
 // again before it acts on a text that has left its file, and before a new file is read.
 func (k *tracker) scan() (dirs []string, err error) {
 	k.now = time.Now()
-	for left, again := mostListings, true; again && left > 0; left-- {
+	again := true
+	for left := mostListings; again && left > 0; left-- {
 		l, err := k.dir.list()
 		if err != nil {
 			return nil, err
@@ -81,7 +82,9 @@ func (k *tracker) scan() (dirs []string, err error) {
 			return nil, err
 		}
 	}
+	k.unsettled = k.unsettled || again
 	k.tidy()
+	k.closeIdleFiles()
 	return dirs, nil
 }
 
@@ -196,7 +199,7 @@ func (k *tracker) pending() []*trail {
 func (k *tracker) tidy() {
 	succeeded := map[string]bool{}
 	for _, t := range k.trails {
-		succeeded[t.Name] = succeeded[t.Name] || t.whereabouts == listed && !t.Pending
+		succeeded[t.Name] = succeeded[t.Name] || t.isCurrent() && !t.Pending
 	}
 	k.trails = slices.DeleteFunc(k.trails, func(t *trail) bool {
 		settled := k.now.Sub(t.since) > patience && !t.hasUnread()
@@ -206,13 +209,12 @@ func (k *tracker) tidy() {
 			}
 			return false
 		}
-		over := settled || t.whereabouts == lost && (t.Pending || succeeded[t.Name])
+		over := settled || t.whereabouts == lost && (t.Pending || succeeded[t.Name] && !k.unsettled)
 		if over {
 			k.forget(t)
 		}
 		return over
 	})
-	k.closeIdleFiles()
 }
 
 // forget reports what will never be emitted of a trail.

@@ -42,6 +42,7 @@ type savedTrail struct {
 	Pending bool
 }
 
+// whereabouts say where a text is, from best to worst.
 type whereabouts int
 
 const (
@@ -150,7 +151,7 @@ func (t *trail) refresh() error {
 
 // verify fails with errFileChanged unless the file still has the text.
 func (t *trail) verify() error {
-	if intact, err := t.Bookmark.isIn(t); err != nil || !intact {
+	if intact, err := t.Bookmark.isIn(t); !intact {
 		return cmp.Or(err, errFileChanged)
 	}
 	return nil
@@ -177,9 +178,7 @@ func (t *trail) check(size int64, modified, now time.Time) error {
 // readHead puts the bookmark at the start of the file.
 func (t *trail) readHead() error {
 	head, err := readExcerpt(t, 0, min(t.Size, headBytes), nil)
-	if t.Bookmark = (bookmark{Head: head.Bytes}); err == nil && head.End() < min(t.Size, headBytes) {
-		return errFileChanged
-	}
+	t.Bookmark = bookmark{Head: head.Bytes}
 	return err
 }
 
@@ -188,7 +187,7 @@ func (t *trail) moveTo(other *trail, now time.Time) {
 	t.close()
 	t.Name, t.ID, t.Size, t.Modified = other.Name, other.ID, other.Size, other.Modified
 	t.path, t.matches, t.file, t.ranges = other.path, other.matches, other.file, nil
-	t.whereabouts, t.examined, t.trusted, t.since = listed, t.Bookmark.Offset, false, now
+	t.whereabouts, t.examined, t.trusted, t.since = other.whereabouts, t.Bookmark.Offset, false, now
 	other.file, other.whereabouts = nil, lost
 }
 
@@ -222,10 +221,8 @@ func (t *trail) read(charset *text.Charset, buf []byte, lines *text.Lines) error
 		if err != nil {
 			return err
 		}
-		if fits, err := t.Bookmark.fits(t, excerpt); err != nil {
-			return err
-		} else if !fits || excerpt.End() < end {
-			return errFileChanged
+		if fits, err := t.Bookmark.fits(t, excerpt); !fits {
+			return cmp.Or(err, errFileChanged)
 		}
 		next, err := t.ranges.ReadFinished(t, excerpt, offset, lines)
 		if err != nil {

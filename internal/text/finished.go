@@ -13,9 +13,6 @@ type Excerpt struct {
 	Bytes  []byte
 }
 
-// End returns the offset after the excerpt's last byte.
-func (e Excerpt) End() int64 { return e.Offset + int64(len(e.Bytes)) }
-
 // ReadFinished is for a file that is still being written. It replaces the content of lines with those
 // that start at lo or later and are terminated within the excerpt, and returns the lo for the next call.
 // The excerpt must start with the file, or at least two bytes before lo. The file itself is read
