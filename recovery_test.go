@@ -211,7 +211,7 @@ func TestStoreFailsOneSnapshotAndTheJobIsSuspended(t *testing.T) {
 			})
 			time.Sleep(5500 * ms)
 			must(t, job.Suspend(t.Context()))
-			wantEqual(t, []any{infoOf(t, job).Status, blobs.Load()}, []any{ramjet.StatusSuspended, int64(2)})
+			wantEqual(t, []any{infoOf(t, job).Status, infoOf(t, job).Snapshots}, []any{ramjet.StatusSuspended, 3 - failures})
 			must(t, job.Resume(t.Context()))
 			awaitCompletion(t, job)
 			wantEqual(t, out.get(), slidingSumsOfTen)

@@ -18,6 +18,9 @@ type Context struct {
 	JobID string
 	// Epoch rises with every execution of the job, so it can serve as a fencing token.
 	Epoch uint64
+	// Settling says that the job has ended without completing, and that its
+	// transactional sinks are started only to commit and abort what it left.
+	Settling bool
 	// Restored says that the execution started from a snapshot.
 	Restored                      bool
 	Guarantee                     Guarantee
@@ -33,7 +36,8 @@ func newContext(scope flow.Scope) Context {
 	place := scope.Place()
 	return Context{
 		Context: scope.Context(),
-		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee, Restored: place.Restored,
+		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee,
+		Restored: place.Restored, Settling: place.Settling,
 		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
 		LocalIndex: place.Index, LocalParallelism: place.Parallelism,
 		MemberCount: 1,

@@ -19,6 +19,7 @@ type watermarker[T any] struct {
 
 	lanes     map[*flow.Partition]*lane
 	restored  map[string]int64 // the watermarks that partitions start from
+	reopened bool // the source has had items since the restore, so it has opened what it had
 	completed bool
 	known     bool   // every source has opened its first partitions
 	slowest   *lane  // the lane that set the last watermark
@@ -58,6 +59,7 @@ func (w *watermarker[T]) receive(b Batch[T]) error {
 		}
 		l = w.open(b.Partition)
 	}
+	w.reopened = true
 	w.stir(l)
 	if err := w.emit(b, l); err != nil {
 		return err
@@ -238,19 +240,24 @@ func nameOf(partition *flow.Partition) string {
 	return partition.Way + "/" + partition.Name
 }
 
+// savedWatermarks are a processor's watermarks by partition.
+type savedWatermarks struct {
+	Open map[string]int64
+	// Unopened were restored and not opened since. Most belong to other processors, but a source may not have got to some.
+	Unopened map[string]int64
+}
+
 // Save keeps each partition's watermark, so that the same items are late after a restart.
 func (w *watermarker[T]) Save(to *StateWriter) error {
-	watermarks := map[string]int64{}
+	saved := savedWatermarks{Open: map[string]int64{}}
 	for partition, l := range w.lanes {
-		keepLeast(watermarks, nameOf(partition), l.watermark)
+		keepLeast(saved.Open, nameOf(partition), l.watermark)
 	}
-	for name, at := range w.restored {
-		if _, open := watermarks[name]; !open {
-			watermarks[name] = at
-		}
+	if !w.reopened {
+		saved.Unopened = w.restored
 	}
 	if !w.completed {
-		to.Put("watermarks", watermarks)
+		to.Put("watermarks", saved)
 	}
 	return nil
 }
@@ -259,18 +266,22 @@ func (w *watermarker[T]) Save(to *StateWriter) error {
 // as "", each takes its own; but after a change of parallelism, all take the least.
 func (w *watermarker[T]) Restore(from *StateReader) error {
 	r := (*state.Reader)(from)
-	all, err := r.All[map[string]int64]("watermarks")
-	w.restored = map[string]int64{}
+	all, err := r.All[savedWatermarks]("watermarks")
+	unopened, open, own := map[string]int64{}, map[string]int64{}, map[string]int64(nil)
 	for _, saved := range all {
-		for name, at := range saved.Value {
-			keepLeast(w.restored, name, at)
+		for name, at := range saved.Value.Unopened {
+			keepLeast(unopened, name, at)
 		}
-	}
-	for _, saved := range all {
+		for name, at := range saved.Value.Open {
+			keepLeast(open, name, at)
+		}
 		if r.SameParallelism() && saved.Share == w.ports.Context.GlobalIndex {
-			maps.Copy(w.restored, saved.Value)
+			own = saved.Value.Open
 		}
 	}
+	w.restored = unopened
+	maps.Copy(w.restored, open)
+	maps.Copy(w.restored, own)
 	return err
 }
 

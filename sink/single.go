@@ -48,6 +48,9 @@ func (s *singleFile[T]) Restore(r *core.StateReader) error {
 }
 
 func (s *singleFile[T]) Start() error {
+	if s.ctx.Settling && !s.draft.Complete { // the job will never finish it
+		s.draft = draft{}
+	}
 	if s.draft.ID != "" {
 		if err := s.resume(); err != nil {
 			return err

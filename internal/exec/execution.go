@@ -41,8 +41,8 @@ type Options struct {
 	Barriers bool
 	// FirstCut has the execution make a cut before any input is read. See [Execution.Started].
 	FirstCut bool
-	// Only, if it is not nil, selects the vertices that get processors.
-	Only func(*flow.Vertex) bool
+	// Settling has only the transactional sinks get processors.
+	Settling bool
 }
 
 // An Execution is one run of a layout. Its owner calls Started and Proceed; then,
@@ -210,7 +210,7 @@ func (x *Execution) execute() {
 	defer x.endMemberScopes()
 	creators := map[*vertex]func(flow.Host) (flow.Hooks, error){}
 	for _, v := range x.layout.vertices {
-		if x.finished[v] && len(x.options.Saved[v.Name].Shares) == 0 || x.options.Only != nil && !x.options.Only(v.Vertex) {
+		if x.finished[v] && len(x.options.Saved[v.Name].Shares) == 0 || x.options.Settling && !v.Transactional {
 			continue
 		}
 		if x.ctx.Err() != nil || !x.guard(v.Vertex, func() (err error) {

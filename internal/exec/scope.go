@@ -25,7 +25,10 @@ type scope struct {
 func (s *scope) Context() context.Context { return s.x.ctx }
 
 func (s *scope) Place() flow.Place {
-	return flow.Place{Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism, Restored: s.x.options.Saved != nil}
+	return flow.Place{
+		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism,
+		Restored: s.x.options.Saved != nil, Settling: s.x.options.Settling,
+	}
 }
 
 func (s *scope) Logger() *slog.Logger { return s.x.layout.config.Logger.With("stage", s.vertex.Stage) }

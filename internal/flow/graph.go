@@ -133,6 +133,7 @@ type Place struct {
 	Job
 	Stage              string
 	Index, Parallelism int
+	Settling           bool
 	Restored           bool
 }
 

@@ -192,9 +192,8 @@ func (a *attempt) keep(ctx context.Context, cut *exec.Cut) error {
 		return &unstoredError{err}
 	}
 	// If this fails, it may still have been applied. Only the next execution can find out.
-	if err := a.file.update(ctx, func(rec *record) error {
+	if err := a.update(ctx, func(rec *record) {
 		rec.Snapshot, rec.Snapshots, rec.Counts = &draft.ref, rec.Snapshots+1, a.base.Plus(cut.Counts)
-		return nil
 	}); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ const settleTimeout = 10 * time.Second
 func settleSinks(ctx context.Context, layout *exec.Layout, job flow.Job, saved map[string]*flow.SavedVertex) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()
-	x := layout.Start(ctx, exec.Options{Job: job, Saved: saved, Only: func(v *flow.Vertex) bool { return v.Transactional }})
+	x := layout.Start(ctx, exec.Options{Job: job, Saved: saved, Settling: true})
 	if _, err := x.Started(); err == nil {
 		x.Cancel(errHalted)
 	}

@@ -75,7 +75,7 @@ func (r *runner) runOnce(ctx context.Context) (exists bool) {
 		r.reportStart(errors.Join(err, r.file.remove(ctx, jobPrefix)))
 		return false
 	}
-	if err != nil && !errors.Is(err, errInterrupted) {
+	if err != nil && !errors.Is(err, errInterrupted) && !errors.Is(err, errEnded) {
 		if time.Since(began) > steadyAfter {
 			r.failures = 0
 		}
@@ -133,16 +133,41 @@ func (r *runner) serve(ctx context.Context, req *request) error {
 	return nil
 }
 
+var errEnded = errors.New("the job has ended")
+
+// update changes the job's record. If that shows that a write which seemed to fail has ended the job, it ends the runner too.
+func (r *runner) update(ctx context.Context, change func(*record)) error {
+	return r.file.update(ctx, func(rec *record) error {
+		if rec.ID != r.id {
+			return errors.New("another member has replaced the job")
+		}
+		if !rec.live() {
+			r.retire(ctx)
+			return errEnded
+		}
+		change(rec)
+		return nil
+	})
+}
+
+// retire takes on the status of a record that is no longer live, and deletes the job's snapshot.
+func (r *runner) retire(ctx context.Context) {
+	r.sweep(ctx)
+	r.status = r.file.record.Status
+	r.show(func(info *Info) { info.Status, info.Cause = r.status, nil })
+}
+
 // setStatus suspends or resumes the job, whether or not that can be recorded.
 func (r *runner) setStatus(ctx context.Context, status string, cause error) error {
-	err := r.file.update(ctx, func(rec *record) error {
+	err := r.update(ctx, func(rec *record) {
 		if rec.Status, rec.Cause = status, ""; cause != nil {
 			rec.Cause = cause.Error()
 		}
-		return nil
 	})
-	r.status = status
-	r.show(func(info *Info) { info.Status, info.Cause = status, cause })
+	if !errors.Is(err, errEnded) {
+		r.status = status
+		r.show(func(info *Info) { info.Status, info.Cause = status, cause })
+	}
 	return err
 }
 
@@ -171,19 +196,14 @@ func (r *runner) settle(ctx context.Context) error {
 	return settleSinks(ctx, layout, job, saved)
 }
 
-// finish records the job's end, and deletes its snapshot.
+// finish records the job's end.
 func (r *runner) finish(ctx context.Context, status string) error {
 	counts := r.Info().Counts
-	if err := r.file.update(ctx, func(rec *record) error {
-		rec.Status, rec.Cause, rec.Snapshot, rec.Counts = status, "", nil, counts
-		return nil
-	}); err != nil {
-		return err
+	err := r.update(ctx, func(rec *record) { rec.Status, rec.Cause, rec.Snapshot, rec.Counts = status, "", nil, counts })
+	if err == nil {
+		r.retire(ctx)
 	}
-	r.sweep(ctx)
-	r.status = status
-	r.show(func(info *Info) { info.Status, info.Cause = status, nil })
-	return nil
+	return err
 }
 
 // sweep deletes the job's blobs that its record, which must be known, does not name.
@@ -193,13 +213,7 @@ func (r *runner) sweep(ctx context.Context) {
 
 // claim raises the job's epoch, and returns its last snapshot, if it has one.
 func (r *runner) claim(ctx context.Context) (job flow.Job, snap *snapshot, err error) {
-	if err := r.file.update(ctx, func(rec *record) error {
-		if rec.ID != r.id {
-			return errors.New("another member has replaced the job")
-		}
-		rec.Epoch++
-		return nil
-	}); err != nil {
+	if err := r.update(ctx, func(rec *record) { rec.Epoch++ }); err != nil {
 		return job, nil, err
 	}
 	rec := r.file.record

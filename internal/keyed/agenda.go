@@ -33,9 +33,10 @@ func agendaKey(time int64) uint64 { return uint64(time) ^ 1<<63 }
 // Len returns the number of values.
 func (a *Agenda[V]) Len() int { return a.len }
 
-// Add adds a value. One that is earlier than the last time taken goes behind the values of that time.
+// Add adds a value. One that is earlier than the last time taken goes behind the
+// values of that time, unless the agenda has been empty since.
 func (a *Agenda[V]) Add(time int64, value V) {
-	if a.len == 0 && agendaKey(time) < a.last {
+	if a.len == 0 {
 		a.last = 0
 	}
 	a.len++

@@ -74,3 +74,15 @@ func TestALateValueGoesBehindThoseOfTheLastTimeTaken(t *testing.T) {
 		}
 	}
 }
+
+func TestAgendaStartsAfreshOnceEmpty(t *testing.T) {
+	var a Agenda[struct{}]
+	a.Add(100, struct{}{})
+	a.Take(100)
+	for _, at := range []int64{100, 50, 30} {
+		a.Add(at, struct{}{})
+	}
+	if next := a.Next(); next != 30 {
+		t.Fatalf("the next time is %d, want 30", next)
+	}
+}
