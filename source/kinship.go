@@ -127,7 +127,12 @@ func (k *tracker) isListed(name string) bool {
 func (t *trail) isStranger() bool { return !t.matches && t.Name == t.Origin }
 
 // isSucceededBy reports whether f has taken the name from which t was rotated. However alike, it has another text.
-func (t *trail) isSucceededBy(f *trail) bool { return f.Name == t.Origin && t.isRotated() }
+func (t *trail) isSucceededBy(f *trail) bool { return f.takesNameOf(t) && t.isRotated() }
+
+// takesNameOf reports whether the file is there under the name of another's origin.
+func (t *trail) takesNameOf(other *trail) bool {
+	return t.whereabouts == listed && t.Name == other.Origin
+}
 
 // continues reports whether the file has all that has been read of a displaced text, and all that still can be.
 func (t *trail) continues(displaced *trail) (bool, error) {
@@ -222,7 +227,7 @@ func (k *tracker) kinship(f, t *trail) (kinship, error) {
 	switch longer := f.Size > info.Size(); {
 	case !same || longer && f.isRotated() && t.whereabouts == listed:
 		return unrelated, nil
-	case f.Name == t.Origin && t.whereabouts == listed && f.Size >= info.Size() && !common.mayBeHeader():
+	case f.takesNameOf(t) && t.whereabouts == listed && f.Size >= info.Size() && !common.mayBeHeader():
 		return resavedFrom, nil
 	case !longer && f.isRotated() && t.whereabouts == unlisted:
 		if k.hasWaitedFor(f) {

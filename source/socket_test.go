@@ -70,7 +70,7 @@ func TestSocketPassesALineOnAtOnceAndClosesOnCancel(t *testing.T) {
 		wantItems(t, []string{j.next(100 * time.Millisecond)}, step[1])
 	}
 	j.stop()
-	if _, err := conn.Read(make([]byte, 1)); err != io.EOF {
+	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("the server read %v, want EOF", err)
 	}
 }

@@ -41,7 +41,7 @@ func newScanTimer(processor core.Context) *scanTimer {
 		for {
 			select {
 			case <-notifier.Events:
-			case <-notifier.Errors:
+			case <-notifier.Errors: //nolint:errcheck // reports were lost, which a scan makes up for
 			case <-ctx.Done():
 				return nil
 			}

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"errors"
 	"io"
 	"sync"
 )
@@ -54,7 +55,7 @@ func (f *Ranges) countBefore(file io.ReaderAt, offset int64) (int64, error) {
 	for spans := []span(nil); err == nil; count += int64(len(spans)) {
 		spans, err = s.next(spans)
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return 0, err
 	}
 	if len(f.linesBefore) == mostCountsKept {

@@ -38,7 +38,7 @@ func readAll(r *text.Reader) (all []line, err error) {
 		}
 	}
 	slices.SortFunc(all, func(a, b line) int { return int(a.offset - b.offset) })
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return all, nil
 	}
 	return all, err
@@ -194,7 +194,7 @@ func TestInputThatEndsWithinAMarkOrACodeUnitIsInvalid(t *testing.T) {
 func TestAReadErrorDoesNotCompleteALine(t *testing.T) {
 	broken := errors.New("broken")
 	from := iotest.DataErrReader(io.MultiReader(strings.NewReader("a\nb"), iotest.ErrReader(broken)))
-	if got, err := readAll(text.NewReader("input", from, text.UTF8)); err != broken || !slices.Equal(got, []line{{text: "a"}}) {
+	if got, err := readAll(text.NewReader("input", from, text.UTF8)); !errors.Is(err, broken) || !slices.Equal(got, []line{{text: "a"}}) {
 		t.Errorf("got %#v, %v; want a and the error", got, err)
 	}
 }
