@@ -60,6 +60,7 @@ func TestSuspendRestartAndCloseRepeatNothing(t *testing.T) {
 		must(t, job.Resume(t.Context()))
 		time.Sleep(1500 * ms)
 		must(t, job.Restart(t.Context()))
+		must(t, job.Snapshot(t.Context())) // it waits for the new execution
 		time.Sleep(1500 * ms)
 		must(t, member.Close())
 		wantIs(t, job.Wait(t.Context()), ramjet.ErrClosed)

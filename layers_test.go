@@ -12,7 +12,7 @@ const module = "github.com/ramjet/ramjet"
 
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
-	{"examples/*", "bench", "bench/start", "interop"},
+	{"examples/*", "bench", "bench/start", "interop", "crashtest"},
 	{"ramjettest", "bench/peers"},
 	{"", "bench/internal/*"},
 	{"internal/plan", "internal/job"},

@@ -102,6 +102,7 @@ func TestOrdersArriveOnceAndAreAcknowledgedWhenCommitted(t *testing.T) {
 		broker.publish("0", 4)
 		expect(map[string]int64{"0": 2, "1": 1}, 1, 2, 3, 4)
 		check(t, job.Restart(t.Context()))
+		synctest.Wait()
 		broker.publish("1", 5)
 		broker.publish("2", 6)
 		expect(map[string]int64{"0": 3, "1": 1}, 1, 2, 3, 4, 5, 6)

@@ -50,7 +50,7 @@ type coordination struct {
 func (c *coordination) init(nodes []*node, options Options) {
 	c.progress, c.drained, c.finals = make(chan struct{}, 1), make(chan struct{}), make(map[*node]*nodeCut, len(nodes))
 	if options.FirstCut {
-		c.firstBarrier = &barrier{saves: options.KeepsState, cuts: map[*node]*nodeCut{}}
+		c.firstBarrier = &barrier{saves: options.KeepsState && options.Saved == nil, cuts: map[*node]*nodeCut{}}
 	}
 }
 

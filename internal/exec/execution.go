@@ -40,6 +40,7 @@ type Options struct {
 	// Barriers says that there will be cuts even if no processor commits.
 	Barriers bool
 	// FirstCut has the execution make a cut before any input is read. See [Execution.Started].
+	// After a restore it saves nothing, as nothing has changed.
 	FirstCut bool
 	// Settling has only the transactional sinks get processors.
 	Settling bool

@@ -64,7 +64,7 @@ func (r *runner) begin(ctx context.Context) (*attempt, error) {
 		return nil, err
 	}
 	keepsState := job.Guarantee != flow.NoGuarantee
-	options := exec.Options{Job: job, KeepsState: keepsState, Barriers: true, FirstCut: keepsState && snap == nil}
+	options := exec.Options{Job: job, KeepsState: keepsState, Barriers: true, FirstCut: keepsState}
 	if snap != nil {
 		if options.Saved, err = snap.restore(layout); err != nil {
 			return nil, err
@@ -80,7 +80,7 @@ func (r *runner) begin(ctx context.Context) (*attempt, error) {
 // run returns nil once the final snapshot has been committed.
 func (a *attempt) run(ctx context.Context) error {
 	first, err := a.x.Started()
-	if err == nil && first != nil { // it fixes where the sources start
+	if err == nil && first != nil && a.file.record.Snapshot == nil { // it fixes where the sources start
 		err = a.keep(ctx, first)
 	}
 	if err != nil {
@@ -88,7 +88,7 @@ func (a *attempt) run(ctx context.Context) error {
 	}
 	a.x.Proceed()
 	a.show(func(info *Info) { info.Cause, info.Weaker = nil, a.x.Weaker() })
-	if a.reportStart(nil); first != nil {
+	if a.reportStart(nil); first != nil { // after a restore, sources acknowledge again
 		err = a.x.Commit(first, a.acknowledges)
 	}
 

@@ -42,23 +42,22 @@ const (
 func (r *runner) run(ctx context.Context) {
 	defer r.end()
 	defer r.reportStart(nil)
-	for r.status == Running || r.status == Suspended {
-		if req := r.next(); req != nil {
-			if r.answer(r.serve(ctx, req)); req.action == stop {
-				return
+	var kept *request // a request for a snapshot that an execution has been started for
+	for exists := true; exists && (r.status == Running || r.status == Suspended); {
+		due := r.status == Running && !time.Now().Before(r.notUntil)
+		switch req := r.next(); {
+		case due && (req == nil || req.action == Snapshot && req != kept):
+			kept, exists = req, r.runOnce(ctx)
+		case req != nil:
+			r.answer(r.serve(ctx, req))
+			exists = req.action != stop
+		case r.status == Running:
+			select {
+			case <-r.bell:
+			case <-time.After(time.Until(r.notUntil)):
 			}
-			continue
-		}
-		var retry <-chan time.Time
-		if r.status == Running {
-			retry = time.After(time.Until(r.notUntil))
-		}
-		select {
-		case <-r.bell:
-		case <-retry:
-			if !r.runOnce(ctx) {
-				return
-			}
+		default:
+			<-r.bell
 		}
 	}
 }
