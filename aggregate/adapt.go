@@ -1,9 +1,8 @@
 package aggregate
 
 import (
-	"slices"
-
 	"github.com/ramjet/ramjet/internal/column"
+	"github.com/ramjet/ramjet/internal/flow"
 )
 
 // Mapping gives op fn of each item in place of the item.
@@ -19,14 +18,8 @@ func Mapping[T, U, R any](fn func(T) U, op Op[U, R]) Op[T, R] {
 		add := inner.NewAdder()
 		var scratch []U
 		return func(to column.Accumulators, slots []int32, items []T) error {
-			scratch = slices.Grow(scratch, len(slots))
-			mapped := scratch[:len(slots)]
-			for i := range mapped {
-				mapped[i] = fn(items[i])
-			}
-			err := add(to, slots, mapped)
-			clear(mapped)
-			return err
+			scratch = flow.Map(scratch, items[:len(slots)], fn)
+			return add(to, slots, scratch)
 		}
 	}))
 }

@@ -80,7 +80,7 @@ func streamBids(p *ramjet.Pipeline, in input) ramjet.Stage[bid] {
 			from, to := c.advance(in.items)
 			for i := from; i < to; i += c.step {
 				b := newBid(in.keys, i, draw(in.seed, i))
-				buf.Add(b, time.UnixMilli(b.Time))
+				buf.AddUnixMilli(b, b.Time)
 			}
 			if to == in.items {
 				buf.Close()

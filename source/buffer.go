@@ -52,6 +52,12 @@ func (b *TimestampedBuffer[T]) Add(item T, at time.Time) {
 	b.times = append(b.times, at.UnixMilli())
 }
 
+// AddUnixMilli is Add for input whose times are Unix milliseconds already, which spares two conversions.
+func (b *TimestampedBuffer[T]) AddUnixMilli(item T, at int64) {
+	b.plain.items = append(b.plain.items, item)
+	b.times = append(b.times, at)
+}
+
 // Len returns the number of items added in this call of the fill function.
 func (b *TimestampedBuffer[T]) Len() int { return b.plain.Len() }
 

@@ -23,10 +23,11 @@ type entry struct {
 }
 
 const (
-	firstEntries = 8
-	splitEntries = 1 << 16
-	manySegments = 256
-	homeShift    = 24 // the hash's bits from here up choose the entry, and its top byte the segment
+	firstEntries  = 8
+	splitEntries  = 1 << 18
+	sparseEntries = 1 << 15
+	manySegments  = 256
+	homeShift     = 24 // the hash's bits from here up choose the entry, and its top byte the segment
 )
 
 // seed keeps input from being chosen to collide. Nothing that leaves the process depends on it.
@@ -46,30 +47,50 @@ func (x *index) segmentOf(hash uint64) *segment {
 }
 
 // home returns where the search for a hash starts.
-func (s *segment) home(hash uint64) int { return int(hash>>homeShift) & (len(s.entries) - 1) }
-func (s *segment) after(at int) int     { return (at + 1) & (len(s.entries) - 1) }
+func (s *segment) home(hash uint64) int { return s.place(hash, 0) }
+func (s *segment) place(hash uint64, distance int) int {
+	return (int(hash>>homeShift) + distance) & (len(s.entries) - 1)
+}
+func (s *segment) after(at int) int { return (at + 1) & (len(s.entries) - 1) }
 
 // guess looks for each tag at one distance from its home, and writes its slot or -1. Its loops are short
 // and have no branch that depends on the data, so the processor overlaps the cache misses of many tags.
 func (x *index) guess(tags []uint64, distance int, slots []int32) {
+	if len(x.segments) == 1 {
+		x.segments[0].guess(tags, distance, slots)
+		return
+	}
 	var places [128]*entry
-	for segments := x.segments; len(tags) > 0; {
+	for segments := (*[manySegments]segment)(x.segments); len(tags) > 0; {
 		n := min(len(tags), len(places))
 		block, found := tags[:n], slots[:n]
 		for i, tag := range block {
 			hash := spread(tag)
-			s := &segments[int(hash>>56)&(len(segments)-1)]
-			places[i] = &s.entries[s.home(hash+uint64(distance)<<homeShift)]
+			s := &segments[hash>>56]
+			places[i] = &s.entries[s.place(hash, distance)]
 		}
 		for i, e := range places[:n] {
-			slot := e.slotPlusOne - 1
-			if e.tag() != block[i] {
-				slot = -1
-			}
-			found[i] = slot
+			found[i] = e.slotOf(block[i])
 		}
 		tags, slots = tags[n:], slots[n:]
 	}
+}
+
+// guess is for an index of one segment, which is small enough that one pass does best.
+func (s *segment) guess(tags []uint64, distance int, slots []int32) {
+	only, slots := *s, slots[:len(tags)]
+	for i, tag := range tags {
+		slots[i] = only.entries[only.place(spread(tag), distance)].slotOf(tag)
+	}
+}
+
+// slotOf returns the entry's slot if it has the tag, and otherwise -1.
+func (e *entry) slotOf(tag uint64) int32 {
+	slot := e.slotPlusOne - 1
+	if e.tag() != tag {
+		slot = -1
+	}
+	return slot
 }
 
 // put adds an entry for a key that the index does not hold.
@@ -85,7 +106,7 @@ func (x *index) put(tag uint64, slot int32) {
 
 // limit keeps a small index sparse, for speed, and a large one denser, for memory.
 func (x *index) limit(s *segment) int {
-	if len(x.segments) == 1 {
+	if len(x.segments) == 1 && len(s.entries) < sparseEntries {
 		return len(s.entries) / 4
 	}
 	return len(s.entries) / 2

@@ -33,7 +33,7 @@ func Fold[K comparable, R any](window span.Window, feed Feed[K, R]) Supplier {
 
 const (
 	// foldKeys bounds a folder's memory. A frame counts as frameWeight keys.
-	foldKeys    = 1 << 18
+	foldKeys    = 1 << 16
 	frameWeight = 32
 	// Folding pays if it leaves at most one accumulator for two items, over a trial of this many accumulators.
 	foldTrial = 1 << 12

@@ -2,6 +2,9 @@ package operator
 
 import (
 	"context"
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
@@ -47,18 +50,30 @@ func Filter[T any](keep func(T) bool) Supplier {
 	})
 }
 
-// indexesWhere does not branch on the verdicts, which the processor could not predict.
+// indexesWhere takes the verdicts 64 at a time as the bits of a word. A branch on each could not be predicted.
 func indexesWhere(reuse []int32, verdicts []bool) []int32 {
 	indexes, n := flow.Resize(reuse, len(verdicts)), 0
-	for i, keep := range verdicts {
-		indexes[n] = int32(i)
-		step := 0
-		if keep {
-			step = 1
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(verdicts))), len(verdicts))
+	for base := 0; base < len(bytes); base += 64 {
+		for word := packBits(bytes[base:min(base+64, len(bytes))]); word != 0; word &= word - 1 {
+			indexes[n] = int32(base + bits.TrailingZeros64(word))
+			n++
 		}
-		n += step
 	}
 	return indexes[:n]
+}
+
+// packBits makes bit i of a word from byte i, which is 0 or 1.
+func packBits(bytes []byte) (word uint64) {
+	const gather = 0x0102040810204080 // moves the low bit of each of eight bytes into the top byte
+	i := 0
+	for ; i+8 <= len(bytes); i += 8 {
+		word |= binary.LittleEndian.Uint64(bytes[i:]) * gather >> 56 << (i & 63)
+	}
+	for ; i < len(bytes); i++ {
+		word |= uint64(bytes[i]) << (i & 63)
+	}
+	return word
 }
 
 // A picker takes parts of batches, and copies only if it must.
