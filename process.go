@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/operator"
 	"github.com/ramjet/ramjet/internal/plan"
 )
@@ -15,6 +16,8 @@ type Cell[K comparable, S, R any] struct {
 	State S
 
 	control *operator.Control[R]
+
+	_ flow.Gap
 }
 
 // Emit emits an item, stamped with Time.

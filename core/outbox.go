@@ -32,6 +32,8 @@ type Outbox[T any] struct {
 	unnamed      *flow.Partition
 	unnamedUsed  bool
 	takesRejects bool
+
+	_ flow.Gap
 }
 
 type sourcePartition struct {

@@ -28,6 +28,8 @@ type Ports struct {
 	emitters  []interface{ flush() }
 	partition *flow.Partition // of the batch that is being received
 	err       error
+
+	_ flow.Gap
 }
 
 // Receive has the input's batches delivered to handle. No batch is empty. Call it in Open.
@@ -94,6 +96,8 @@ type Emitter[T any] struct {
 	items  []T
 	times  []int64
 	limit  int
+
+	_ flow.Gap
 }
 
 // Emit lends a batch to the consumers; the caller may reuse its memory afterwards.

@@ -19,7 +19,7 @@ type watermarker[T any] struct {
 
 	lanes     map[*flow.Partition]*lane
 	restored  map[string]int64 // the watermarks that partitions start from
-	reopened bool // the source has had items since the restore, so it has opened what it had
+	reopened  bool             // the source has had items since the restore, so it has opened what it had
 	completed bool
 	known     bool   // every source has opened its first partitions
 	slowest   *lane  // the lane that set the last watermark

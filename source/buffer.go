@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/flow"
 )
 
 // A Buffer takes the items of one call of a fill function. It has no size
@@ -13,6 +14,8 @@ type Buffer[T any] struct {
 	items    []T
 	closed   bool
 	closedAt int // the number of items when it was closed
+
+	_ flow.Gap
 }
 
 // Add adds an item. Adding after Close fails the job.
@@ -42,8 +45,8 @@ func (b *Buffer[T]) handOver(out *core.Outbox[T], partition string, times []int6
 
 // A TimestampedBuffer is a [Buffer] whose items have event times.
 type TimestampedBuffer[T any] struct {
-	plain Buffer[T]
 	times []int64
+	plain Buffer[T]
 }
 
 // Add adds an item with its event time, which is kept to the millisecond. Adding after Close fails the job.

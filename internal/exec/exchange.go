@@ -14,6 +14,8 @@ type exchange struct {
 	partition  flow.Partitioner
 	partitions []uint16
 	scatter    flow.Scatter
+
+	_ flow.Gap
 }
 
 func (x *exchange) send(items flow.Items, stamps flow.Stamps) {

@@ -16,6 +16,8 @@ type inlet struct {
 	watermark  int64
 	idle, done bool
 	aligned    bool // it has brought the barrier, and is not read until all inlets have
+
+	_ flow.Gap
 }
 
 func (in *inlet) send(items flow.Items, stamps flow.Stamps) {

@@ -32,6 +32,8 @@ type node struct {
 	counters  [flow.Counters]atomic.Int64
 
 	snapshotting
+
+	_ flow.Gap
 }
 
 // An outlet is a producer's end of an edge.

@@ -42,6 +42,8 @@ type queue struct {
 	free       *message
 
 	spent *message // the consumer's, until it takes the next
+
+	_ flow.Gap
 }
 
 func newQueue(to *inlet) *queue { return &queue{to: to, room: make(chan struct{}, 1)} }

@@ -32,6 +32,8 @@ type task struct {
 
 	now, waited        time.Duration // the clock's last reading, and how much of it was not spent working
 	yielded, flushedAt time.Duration
+
+	_ flow.Gap
 }
 
 // A feed is a source of messages that is read once its gate's inlets are done.

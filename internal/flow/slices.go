@@ -82,3 +82,7 @@ func Prefetch[T any](s []T, indexes []int32) (unused byte) {
 	}
 	return unused
 }
+
+// A Gap ends a small struct that one processor writes often. The allocator may put the next processor's
+// right behind it, and without the gap the two cores would take a cache line from each other at each write.
+type Gap [128]byte

@@ -125,6 +125,8 @@ type expander[R any] struct {
 	item    int32   // the item whose results are being collected
 	origins []int32 // the item of each result
 	stamps  flow.StampBuffer
+
+	_ flow.Gap
 }
 
 func (e *expander[R]) begin(from core.Stamps) {
