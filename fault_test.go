@@ -45,11 +45,17 @@ func TestPanicsFailTheJobAndNameTheStage(t *testing.T) {
 	for name, add := range map[string]func(ints) (ints, string){
 		"map":    func(s ints) (ints, string) { return s.Map(boom), here() },
 		"filter": func(s ints) (ints, string) { return s.Filter(func(n int) bool { return boom(n) > 0 }), here() },
-		"key":    func(s ints) (ints, string) { return s.GroupBy(boom).Distinct(), here() },
-		"sum":    func(s ints) (ints, string) { return s.Aggregate(aggregate.Sum(boom)), here() },
-		"sort":   func(s ints) (ints, string) { return s.Sort(func(a, b int) int { return boom(a) - b }), here() },
-		"async":  func(s ints) (ints, string) { return s.MapUsingService(noService, call, service.Concurrency(4)), here() },
-		"table":  func(s ints) (ints, string) { return s.HashJoin(s, identity, boom, cmp.Compare), here() },
+		"map before filter": func(s ints) (ints, string) {
+			return s.Map(boom).Named("culprit").Filter(func(int) bool { return true }), here()
+		},
+		"filter after map": func(s ints) (ints, string) {
+			return s.Map(identity).Filter(func(n int) bool { return boom(n) > 0 }), here()
+		},
+		"key":   func(s ints) (ints, string) { return s.GroupBy(boom).Distinct(), here() },
+		"sum":   func(s ints) (ints, string) { return s.Aggregate(aggregate.Sum(boom)), here() },
+		"sort":  func(s ints) (ints, string) { return s.Sort(func(a, b int) int { return boom(a) - b }), here() },
+		"async": func(s ints) (ints, string) { return s.MapUsingService(noService, call, service.Concurrency(4)), here() },
+		"table": func(s ints) (ints, string) { return s.HashJoin(s, identity, boom, cmp.Compare), here() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			// An upstream function that recovers must not swallow the failure, or be blamed for it.
@@ -60,7 +66,10 @@ func TestPanicsFailTheJobAndNameTheStage(t *testing.T) {
 				}
 			})
 			stage, site := add(numbers)
-			_, err := stage.Named("culprit").Collect(t.Context())
+			if name != "map before filter" {
+				stage.Named("culprit")
+			}
+			_, err := stage.Collect(t.Context())
 			failure, isStage := errors.AsType[*core.StageError](err)
 			panicked, isPanic := errors.AsType[*core.PanicError](err)
 			if !isStage || !isPanic || !errors.Is(err, errBroken) {

@@ -275,6 +275,14 @@ var middles = map[string]func(*experiment){
 		e.stage = e.stage.Filter(keeps)
 		e.model = slices.DeleteFunc(e.model, func(m modelled) bool { return !keeps(m.event) })
 	},
+	"map and filter": func(e *experiment) {
+		e.stage = e.stage.Map(bump).Filter(keeps)
+		e.expand(func(in event, emit func(event)) {
+			if keeps(bump(in)) {
+				emit(bump(in))
+			}
+		})
+	},
 	"filter using service": func(e *experiment) {
 		e.stage = e.stage.FilterUsingService(noService, func(_ context.Context, _ struct{}, in event) (bool, error) { return keeps(in), nil })
 		e.model = slices.DeleteFunc(e.model, func(m modelled) bool { return !keeps(m.event) })

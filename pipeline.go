@@ -107,7 +107,7 @@ func (p *Pipeline) explain(format func(*exec.Layout) string) (string, error) {
 
 // add adds a node, and returns its output as a stage.
 func (p *Pipeline) add[T any](node *plan.Node) Stage[T] {
-	return Stage[T]{p, plan.Flow[T]{Node: p.graph().Add(node)}}
+	return Stage[T]{pipeline: p, flow: plan.Flow[T]{Node: p.graph().Add(node)}}
 }
 
 var errNilFunction = errors.New("a function is nil")

@@ -12,7 +12,7 @@ import (
 
 // MapUsingService is [Stage.TryMap] with a service, and a context that ends with the job.
 func (s Stage[T]) MapUsingService[S, R any](f service.Factory[S], fn func(context.Context, S, T) (R, error), opts ...service.CallOption) Stage[R] {
-	return Stage[R]{s.pipeline, callEach(s.pipeline, s.flow, s.pipeline.newStage("map-using-service", fn != nil), f, fn, opts)}
+	return Stage[R]{pipeline: s.pipeline, flow: callEach(s.pipeline, s.flow, s.pipeline.newStage("map-using-service", fn != nil), f, fn, opts)}
 }
 
 // FilterUsingService is MapUsingService for a function that says whether to keep the item.
@@ -56,7 +56,7 @@ func (s Stage[T]) MapUsingServiceBatched[S, R any](f service.Factory[S], maxBatc
 	if maxBatch < 1 {
 		s.pipeline.graph().Mistake(stage, fmt.Errorf("the largest batch is %d; it must be at least 1", maxBatch))
 	}
-	return Stage[R]{s.pipeline, callAsync(s.pipeline, s.flow, stage, f, calls, maxBatch, func(ctx context.Context, svc S, items []T) ([]R, error) {
+	return Stage[R]{pipeline: s.pipeline, flow: callAsync(s.pipeline, s.flow, stage, f, calls, maxBatch, func(ctx context.Context, svc S, items []T) ([]R, error) {
 		results, err := fn(ctx, svc, items)
 		return slices.Clone(results), err // they may wait while fn is called again, and reuses its slice
 	})}

@@ -14,6 +14,8 @@ import (
 type Stage[T any] struct {
 	pipeline *Pipeline
 	flow     plan.Flow[T]
+	// filtered is set by Map. It supplies that map and a filter as one operator.
+	filtered func(keep func(T) bool, blameMap func(error) error) operator.Supplier
 }
 
 // Named sets the stage's name, which must be unique in the pipeline.
@@ -68,7 +70,11 @@ func (s Stage[T]) take(flow plan.Flow[T]) {
 
 // Map returns fn of each item.
 func (s Stage[T]) Map[R any](fn func(T) R) Stage[R] {
-	return s.then[R](s.pipeline.newStage("map", fn != nil), plan.Spread, operator.Map(fn))
+	mapped := s.then[R](s.pipeline.newStage("map", fn != nil), plan.Spread, operator.Map(fn))
+	mapped.filtered = func(keep func(R) bool, blameMap func(error) error) operator.Supplier {
+		return operator.MapFilter(fn, keep, blameMap)
+	}
+	return mapped
 }
 
 // TryMap is Map for a function that can fail. An error fails the job, unless the stage has [Stage.DeadLetters].
@@ -81,7 +87,13 @@ func (s Stage[T]) TryMap[R any](fn func(T) (R, error)) Stage[R] {
 
 // Filter returns the items for which fn is true.
 func (s Stage[T]) Filter(fn func(T) bool) Stage[T] {
-	return s.then[T](s.pipeline.newStage("filter", fn != nil), plan.Spread, operator.Filter(fn))
+	kept := s.then[T](s.pipeline.newStage("filter", fn != nil), plan.Spread, operator.Filter(fn))
+	if s.filtered != nil {
+		kept.flow.Node.BuildWithProducer = func(dag *core.DAG, blame func(error) error) core.Vertex {
+			return dag.AddVertex("", s.filtered(fn, blame)).Paced()
+		}
+	}
+	return kept
 }
 
 // FlatMap returns what fn emits for each item. emit may be called only until fn returns, and on its goroutine.

@@ -66,8 +66,14 @@ type Vertex struct {
 
 // Blame attributes an error to the vertex.
 func (v *Vertex) Blame(cause error) error {
+	if other, ok := cause.(Absorbed); ok { //nolint:errorlint // only if the processor itself says so
+		return other.StageError
+	}
 	return &StageError{Stage: v.Stage, Site: v.Site, Err: cause}
 }
+
+// Absorbed is how a processor reports the failure of another stage, whose work it does too.
+type Absorbed struct{ *StageError }
 
 // A StageError is a failure or a mistake in one stage of a pipeline or one vertex of a DAG.
 type StageError struct {

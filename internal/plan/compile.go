@@ -18,6 +18,8 @@ type step struct {
 	facts     Facts
 	out       Facts // of output 0, as input facts
 
+	absorbed *step // the producer whose work it does too
+
 	vertex core.Vertex
 	shape  shape
 }
@@ -37,11 +39,11 @@ type compiler struct {
 	mistakes  []error
 }
 
-// compile adds the graph's vertices and edges to dag, for members with the
-// given number of cores. It returns the mistakes that it finds, and compiles
+// compile adds the graph's vertices and edges to dag.
+// It returns the mistakes that it finds, and compiles
 // what it can in spite of them, so that the DAG's own can be found too.
-func (g *Graph) compile(dag *core.DAG, cores int, submitted bool) []error {
-	c := &compiler{dag: dag, cores: cores, submitted: submitted, names: nameStages(g.nodes)}
+func (g *Graph) compile(dag *core.DAG, settings Settings) []error {
+	c := &compiler{dag: dag, cores: settings.Parallelism, submitted: settings.Submitted, names: nameStages(g.nodes)}
 	for _, m := range g.mistakes {
 		c.blame(m.stage, m.err)
 	}
@@ -63,6 +65,9 @@ func (g *Graph) compile(dag *core.DAG, cores int, submitted bool) []error {
 		return c.mistakes
 	}
 	c.inferForward(nodes)
+	if !settings.NoFusion {
+		c.absorb()
+	}
 	c.inferBackward()
 	for _, s := range c.steps {
 		c.build(s)
@@ -72,8 +77,12 @@ func (g *Graph) compile(dag *core.DAG, cores int, submitted bool) []error {
 
 func (c *compiler) blame(stage *Stage, err error) {
 	if err != nil {
-		c.mistakes = append(c.mistakes, &core.StageError{Stage: cmp.Or(c.names[stage], stage.Name), Site: stage.site, Err: err})
+		c.mistakes = append(c.mistakes, c.stageError(stage, err))
 	}
+}
+
+func (c *compiler) stageError(stage *Stage, err error) *core.StageError {
+	return &core.StageError{Stage: cmp.Or(c.names[stage], stage.Name), Site: stage.site, Err: err}
 }
 
 // nameStages numbers the stages that the user has not named, where their names would clash.
@@ -175,6 +184,25 @@ func (c *compiler) dropSkipped() {
 		}
 	}
 	c.steps = slices.DeleteFunc(c.steps, skipped)
+}
+
+// absorb has steps take over the work of a producer that feeds nothing else.
+func (c *compiler) absorb() {
+	absorbed := map[*step]bool{}
+	for _, s := range c.steps {
+		if s.BuildWithProducer == nil || len(s.inputs) != 1 || s.inputs[0].rebalanced {
+			continue
+		}
+		producer := s.inputs[0].from
+		if len(producer.consumers) > 1 || len(producer.inputs) != 1 || producer.Stage.Parallelism+s.Stage.Parallelism > 0 {
+			continue
+		}
+		in := producer.inputs[0]
+		at := slices.IndexFunc(in.from.consumers, func(l link) bool { return l.to == producer })
+		in.to = s
+		s.inputs[0], in.from.consumers[at], s.absorbed, absorbed[producer] = in, in, producer, true
+	}
+	c.steps = slices.DeleteFunc(c.steps, func(s *step) bool { return absorbed[s] })
 }
 
 // inferBackward finds what each step's consumers need of it.

@@ -76,6 +76,9 @@ type Node struct {
 	Check func(Facts) error
 	// Skip says that the node has nothing to do, and its first input stands for it. It may be nil.
 	Skip func(Facts) bool
+	// BuildWithProducer, if it is not nil, adds a vertex that does the work of the node's one producer too.
+	// It passes that one's failures to blame.
+	BuildWithProducer func(dag *core.DAG, blame func(error) error) core.Vertex
 	// Build adds the node's vertex.
 	Build func(dag *core.DAG, facts Facts) core.Vertex
 }

@@ -44,12 +44,14 @@ func (p *Pipeline) Clone() *Pipeline {
 
 // Compile returns the pipeline's layout, or all its mistakes.
 func (p *Pipeline) Compile() (*exec.Layout, error) {
-	config := p.settings.WithDefaults()
+	settings := p.settings
+	settings.Config = settings.WithDefaults()
+	config := settings.Config
 	if config.Parallelism < 1 || config.BatchSize < 1 {
 		return nil, fmt.Errorf("the parallelism is %d and the batch size %d; both must be at least 1", config.Parallelism, config.BatchSize)
 	}
 	dag := &core.DAG{}
-	mistakes := p.graph.compile(dag, config.Parallelism, p.settings.Submitted)
+	mistakes := p.graph.compile(dag, settings)
 	graph := (*flow.Graph)(dag)
 	for _, included := range p.dags {
 		graph.Include((*flow.Graph)(included))

@@ -41,7 +41,13 @@ func (c *compiler) build(s *step) {
 	if s.Part != "" {
 		name += "/" + s.Part
 	}
-	s.vertex = c.label(s.Build(c.dag, s.facts), s, name, s.shape.processors)
+	if s.absorbed == nil {
+		s.vertex = s.Build(c.dag, s.facts)
+	} else {
+		name = c.names[s.absorbed.Stage] + "+" + name
+		s.vertex = s.BuildWithProducer(c.dag, func(err error) error { return flow.Absorbed{StageError: c.stageError(s.absorbed.Stage, err)} })
+	}
+	c.label(s.vertex, s, name, s.shape.processors)
 	vertices := (*flow.Graph)(c.dag).Vertices()
 	vertices[len(vertices)-1].Anonymous = c.anonymous(s)
 	if s.Holds {
