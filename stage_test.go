@@ -2,6 +2,7 @@ package ramjet_test
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"flag"
 	"math"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -157,4 +159,22 @@ func TestExplain(t *testing.T) {
 			t.Errorf("%s: %v; got\n%s", file, errors.Join(err, readErr), got)
 		}
 	}
+}
+
+func TestEndOfABurstOfTinyFillsMovesOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPipeline()
+		out := into(p.ReadFrom(source.Stream("burst", func(core.Context) (*int, error) { return new(int), nil }).
+			FillBuffer(func(ctx context.Context, next *int, buf *source.Buffer[int]) error {
+				if *next == 3000 {
+					<-ctx.Done()
+				}
+				buf.Add(*next)
+				*next++
+				return nil
+			})).Map(identity))
+		background(t, p)
+		time.Sleep(ms)
+		wantEqual(t, out.get(), upTo(3000))
+	})
 }

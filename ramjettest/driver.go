@@ -157,7 +157,7 @@ func (d *Driver) step(act func()) {
 func (d *Driver) start(saved map[string]*flow.SavedVertex) {
 	d.t.Helper()
 	d.job.Epoch++
-	d.x = d.layout.Start(context.Background(), exec.Options{Job: d.job, Saved: saved, KeepsState: true, Barriers: true})
+	d.x = d.layout.Start(context.Background(), exec.Options{Job: d.job, Saved: saved, KeepsState: true})
 	_, err := d.x.Started()
 	d.check(err)
 	d.x.Proceed()

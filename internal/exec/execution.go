@@ -37,8 +37,6 @@ type Options struct {
 	Saved map[string]*flow.SavedVertex
 	// KeepsState says that cuts will be stored, so that processors must save their state.
 	KeepsState bool
-	// Barriers says that there will be cuts even if no processor commits.
-	Barriers bool
 	// FirstCut has the execution make a cut before any input is read. See [Execution.Started].
 	// After a restore it saves nothing, as nothing has changed.
 	FirstCut bool

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"slices"
 	"sync"
 	"time"
 )
@@ -16,14 +15,11 @@ const (
 // still be woken and barriers passed on time, so a second goroutine serves those meanwhile.
 // The chain belongs to whichever of the two holds the lock.
 func (t *task) readSource(source *node) {
-	var chain chainLock
+	chain := make(chainLock, 1)
 	resting := make(chan struct{}, 1) // rung when there is work that must wait for the end of a read
 	t.reading = true
 	defer func() { t.reading = false }()
-	if t.x.options.Barriers || t.x.commits.Load() || slices.ContainsFunc(t.nodes, func(n *node) bool { return n.hooks.Woken != nil }) {
-		chain = make(chainLock, 1)
-		defer t.serveBeside(chain, resting)()
-	}
+	defer t.serveBeside(chain, resting)()
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	progress, done, halted := t.betweenReads(chain, false)
@@ -109,18 +105,9 @@ func (t *task) serveBeside(chain chainLock, resting chan struct{}) (stop func())
 	}
 }
 
-// A chainLock is nil if only one goroutine runs the chain. It is not a mutex because it is held
-// while user code sleeps, and waiting for a mutex would stop the clock of a testing/synctest bubble.
+// A chainLock is not a mutex because it is held while user code sleeps, and
+// waiting for a mutex would stop the clock of a testing/synctest bubble.
 type chainLock chan struct{}
 
-func (l chainLock) lock() {
-	if l != nil {
-		l <- struct{}{}
-	}
-}
-
-func (l chainLock) unlock() {
-	if l != nil {
-		<-l
-	}
-}
+func (l chainLock) lock()   { l <- struct{}{} }
+func (l chainLock) unlock() { <-l }

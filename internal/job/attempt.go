@@ -64,7 +64,7 @@ func (r *runner) begin(ctx context.Context) (*attempt, error) {
 		return nil, err
 	}
 	keepsState := job.Guarantee != flow.NoGuarantee
-	options := exec.Options{Job: job, KeepsState: keepsState, Barriers: true, FirstCut: keepsState}
+	options := exec.Options{Job: job, KeepsState: keepsState, FirstCut: keepsState}
 	if snap != nil {
 		if options.Saved, err = snap.restore(layout); err != nil {
 			return nil, err
