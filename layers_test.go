@@ -12,16 +12,18 @@ const module = "github.com/ramjet/ramjet"
 
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
-	{"examples/*", "bench", "bench/start", "interop", "crashtest"},
+	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest", "crashtest"},
 	{"ramjettest", "bench/peers"},
 	{"", "bench/internal/*"},
 	{"internal/plan", "internal/job"},
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
 	{"aggregate", "window", "join"},
 	{"core"},
-	{"grid", "store/jetstream", "store/storetest", "internal/state"},
-	{"internal/keyed", "internal/column", "internal/span", "internal/text"},
-	{"internal/codec", "store"},
+	{"grid"},
+	{"internal/shard", "query"},
+	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
+	{"internal/transport", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
+	{"internal/codec", "store", "internal/trust"},
 	{"internal/flow", "internal/testmain"},
 }
 

@@ -252,3 +252,41 @@ func TestStoreThatStaysBrokenSuspendsTheJobWithTheCause(t *testing.T) {
 		})
 	}
 }
+
+func TestStoreThatHasLostARecordIsRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		memory := store.NewMemory()
+		member := startMember(t, ramjet.Config{Store: memory})
+		submit(t, member, ramjet.JobConfig{}, func(p *ramjet.Pipeline) { ends(p.ReadFrom(ticking(10)))() })
+		must(t, member.Close())
+
+		s, err := memory.Open(t.Context())
+		must(t, err)
+		record, err := s.Get(t.Context(), "jobs/test")
+		must(t, errors.Join(err, s.Delete(t.Context(), "jobs/test", record.Revision), s.Close()))
+		_, err = ramjet.Start(t.Context(), ramjet.Config{Store: memory})
+		wantMessage(t, err, "the store is damaged")
+	})
+}
+
+func TestSubmissionThatSeemedToFailIsTakenUpByTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		memory, out, writing := store.NewMemory(), &bin[int]{}, atomic.Bool{}
+		member, def := startMember(t, ramjet.Config{Store: memory}), define(func(p *ramjet.Pipeline) { p.ReadFrom(ticking(3)).WriteTo(out) })
+		memory.Inject(func(call store.Call) store.Fault {
+			if call.Op == store.OpBlobs { // the last call before the record is written
+				writing.Store(true)
+			} else if writing.Load() {
+				return map[store.Op]store.Fault{store.OpPut: store.FailAfter, store.OpGet: store.Fail}[call.Op]
+			}
+			return store.NoFault
+		})
+		_, err := member.Submit(t.Context(), def, struct{}{}, ramjet.JobConfig{})
+		wantMessage(t, err, "writing the record")
+		memory.Inject(nil)
+		job, err := member.Submit(t.Context(), def, struct{}{}, ramjet.JobConfig{})
+		must(t, err)
+		awaitCompletion(t, job)
+		wantEqual(t, out.get(), upTo(3))
+	})
+}

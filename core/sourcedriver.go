@@ -48,6 +48,7 @@ func (d *sourceDriver[T]) hooks() flow.Hooks {
 	}
 	addRecoveryHooks(&hooks, d.processor, d.ports)
 	prepare := hooks.Prepare
+	hooks.PreparesBetweenReads = prepare != nil
 	hooks.Prepare = func() error {
 		if d.out.stop(); prepare != nil {
 			return prepare()

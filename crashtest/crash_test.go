@@ -119,26 +119,19 @@ type site struct {
 
 func newSite(t *testing.T, files map[string][]byte) *site {
 	s := &site{t, t.TempDir(), files, map[string]int{}}
-	s.must(os.Mkdir(filepath.Join(s.dir, "in"), 0o700))
+	check(s.T, os.Mkdir(filepath.Join(s.dir, "in"), 0o700))
 	return s
-}
-
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
 }
 
 // write appends to the input, up to a fraction of it. That is usually in the middle of a line.
 func (s *site) write(fraction float64) {
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		file, err := os.OpenFile(filepath.Join(s.dir, "in", name), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
-		s.must(err)
+		check(s.T, err)
 		end := int(fraction * float64(len(s.files[name])))
 		_, err = file.Write(s.files[name][s.written[name]:end])
-		s.must(err)
-		s.must(file.Close())
+		check(s.T, err)
+		check(s.T, file.Close())
 		s.written[name] = end
 	}
 }
@@ -157,15 +150,15 @@ func (s *site) endInput(c *child) {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
-	s.must(os.RemoveAll(filepath.Join(s.dir, "in")))
+	check(s.T, os.RemoveAll(filepath.Join(s.dir, "in")))
 }
 
 // startAndEndInput deletes the directory once more. A watcher that does not find it at its start takes that for a fault.
 func (s *site) startAndEndInput(parallelism int) *child {
-	s.must(os.Mkdir(filepath.Join(s.dir, "in"), 0o700))
+	check(s.T, os.Mkdir(filepath.Join(s.dir, "in"), 0o700))
 	c := s.start(parallelism)
 	c.awaitStart()
-	s.must(os.Remove(filepath.Join(s.dir, "in")))
+	check(s.T, os.Remove(filepath.Join(s.dir, "in")))
 	return c
 }
 
@@ -178,11 +171,11 @@ func (s *site) finish() {
 // output returns the sorted lines of each sink.
 func (s *site) output() map[string][]string {
 	paths, err := filepath.Glob(filepath.Join(s.dir, "out", "*", "*.txt"))
-	s.must(err)
+	check(s.T, err)
 	lines := map[string][]string{}
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
-		s.must(err)
+		check(s.T, err)
 		name := filepath.Base(filepath.Dir(path))
 		lines[name] = slices.AppendSeq(lines[name], strings.Lines(string(text)))
 	}
@@ -205,13 +198,13 @@ func (s *site) start(parallelism int) *child {
 	c := &child{site: s, says: map[string]chan struct{}{saysCommit: make(chan struct{}), saysStarted: make(chan struct{}, 1), saysEnd: make(chan struct{}, 1)}, ended: make(chan struct{})}
 	ctx, cancel := context.WithTimeout(s.Context(), 30*time.Second)
 	self, err := os.Executable()
-	s.must(err)
+	check(s.T, err)
 	cmd := exec.CommandContext(ctx, self, s.dir, strconv.Itoa(parallelism))
 	cmd.Env, cmd.Stderr = append(os.Environ(), childVariable+"=1"), &c.stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) } // a child that hangs shows where
 	stdout, err := cmd.StdoutPipe()
-	s.must(err)
-	s.must(cmd.Start())
+	check(s.T, err)
+	check(s.T, cmd.Start())
 	c.process = cmd.Process
 	go func() {
 		defer cancel()

@@ -2,6 +2,7 @@ package source
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
@@ -79,6 +80,9 @@ func glob(dir, pattern string) (files []listedFile, err error) {
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		info, err := os.Stat(path)
 		if err != nil {
+			if _, linkErr := os.Lstat(path); errors.Is(linkErr, fs.ErrNotExist) { // gone since it was listed
+				continue
+			}
 			return nil, err
 		}
 		if info.Mode().IsRegular() {

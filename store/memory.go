@@ -42,9 +42,22 @@ func (m *Memory) Open(ctx context.Context) (Store, error) {
 	return &memoryHandle{memory: m}, nil
 }
 
+// Shared opens the store for members that form a cluster, inside one process and on loopback.
+func (m *Memory) Shared() Opener { return sharedMemory{m} }
+
+type sharedMemory struct{ memory *Memory }
+
+func (s sharedMemory) Open(ctx context.Context) (Store, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return &memoryHandle{memory: s.memory, network: &Network{}}, nil
+}
+
 type memoryHandle struct {
-	memory *Memory
-	closed atomic.Bool
+	memory  *Memory
+	network *Network
+	closed  atomic.Bool
 }
 
 // call runs do under the store's lock, unless the call fails first.
@@ -193,6 +206,8 @@ func (h *memoryHandle) Blobs(ctx context.Context, prefix string) (names []string
 }
 
 func (h *memoryHandle) Durable() bool { return false }
+
+func (h *memoryHandle) Network() *Network { return h.network }
 
 func (h *memoryHandle) Close() error {
 	h.closed.Store(true)

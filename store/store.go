@@ -61,6 +61,8 @@ type Store interface {
 
 	// Durable reports whether a write that is done outlives the process.
 	Durable() bool
+	// Network is nil unless other members may have the store open too, as a cluster.
+	Network() *Network
 	// Close releases the handle. Later calls on it and its logs return
 	// ErrClosed, but closing again is harmless.
 	Close() error

@@ -72,8 +72,10 @@ func (t *task) betweenReads(chain chainLock, hasRead bool) (progress, done, halt
 func (t *task) serveSource() {
 	t.serveWakes()
 	source := t.nodes[0]
-	if b := t.x.barrier.Load(); b != nil && b != source.passed && (!t.reading || source.hooks.Save == nil) {
-		source.passBarrier(b)
+	if b := t.x.barrier.Load(); b != nil && b != source.passed {
+		if waits := source.hooks.PreparesBetweenReads || b.saves && source.hooks.Save != nil; !waits || !t.reading {
+			source.passBarrier(b)
+		}
 	}
 	t.flush()
 }

@@ -208,12 +208,14 @@ type Input struct {
 }
 
 // Hooks are a processor as the executor sees it. They are never called at the same time,
-// except that Read may be running during any but Release, Save and Commit. Any of them may be nil.
+// except that Read may be running during Woken and, unless PreparesBetweenReads, Prepare. Any of them may be nil.
 type Hooks struct {
 	Inputs map[int]Input
 	// Read fills a source's buffer. It may block, and must not use the Host. Release then sends what was read.
 	Read    func() error
 	Release func() (progress, done bool)
+	// PreparesBetweenReads has every barrier wait for Read to return, and not only those that call Save.
+	PreparesBetweenReads bool
 	// Signal takes over the forwarding of signals. Watermarks are those of all inputs together.
 	Signal    func(input int, s Signal) error
 	InputDone func(input int) error

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -192,14 +193,15 @@ func (s *snapshot) copyTo(ctx context.Context, to store.Store, name string) (*sn
 	return &d.ref, d.put(ctx, to, m, blob)
 }
 
-// sweep deletes the blobs under a prefix that keep does not want. Whatever it fails to delete, a later sweep will.
-func sweep(ctx context.Context, s store.Store, prefix string, keep func(name string) bool) {
-	names, _ := s.Blobs(ctx, prefix)
+// sweep deletes the blobs under a prefix that a snapshot, which may be nil, does not need.
+func sweep(ctx context.Context, s store.Store, prefix string, kept *snapshotRef) error {
+	names, err := s.Blobs(ctx, prefix)
 	for _, name := range names {
-		if !keep(name) {
-			_ = s.DeleteBlob(ctx, name)
+		if !kept.needs(name) {
+			err = errors.Join(err, s.DeleteBlob(ctx, name))
 		}
 	}
+	return err
 }
 
 // needs reports whether the snapshot, which may be nil, needs a blob.

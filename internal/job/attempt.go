@@ -185,7 +185,7 @@ func (e *unstoredError) Unwrap() error { return e.error }
 // keep stores a cut as the job's snapshot.
 func (a *attempt) keep(ctx context.Context, cut *exec.Cut) error {
 	a.cuts++
-	draft, err := a.archive.write(ctx, fmt.Sprintf("%s%s/%d-%d", jobPrefix, a.id, a.epoch, a.cuts), a.shape, cut)
+	draft, err := a.archive.write(ctx, fmt.Sprintf("%s%d-%d", a.file.record.blobs(), a.epoch, a.cuts), a.shape, cut)
 	if err != nil {
 		a.unstored++
 		a.sweep(ctx)

@@ -43,44 +43,55 @@ type entry struct {
 // Open reads a store's jobs, and resumes those that were running and whose definitions are in builds.
 func Open(ctx context.Context, s store.Store, logger *slog.Logger, builds map[string]Build) (*Manager, error) {
 	m := &Manager{store: s, logger: logger, jobs: map[string]*entry{}, submitting: make(chan struct{}, 1)}
-	files, err := m.readAll(ctx)
+	files, err := m.readJobs(ctx)
+	if err == nil {
+		err = m.checkOwners(ctx, files)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range files {
-		if strings.HasPrefix(file.key, jobPrefix) {
-			live, build := file.record.live(), builds[file.record.Spec.Definition]
-			m.add(file, build, nil).inherited = live
-		}
+		live := file.record.live()
+		m.add(file, builds[file.record.Spec.Definition], nil).inherited = live
 	}
 	return m, nil
 }
 
-// readAll returns all records, and deletes what jobs that have ended left behind.
-func (m *Manager) readAll(ctx context.Context) (files []*recordFile, err error) {
-	for _, prefix := range []string{jobPrefix, exportPrefix} {
-		keys, err := m.store.Keys(ctx, prefix)
-		if err != nil {
-			return nil, fmt.Errorf("listing the store's records: %w", err)
-		}
-		for _, key := range keys {
-			file := &recordFile{store: m.store, key: key}
-			if err := file.refresh(ctx); err != nil {
-				return nil, err
-			}
-			if file.revision != 0 {
-				files = append(files, file)
-			}
-		}
+func (m *Manager) readJobs(ctx context.Context) (files []*recordFile, err error) {
+	keys, err := m.store.Keys(ctx, jobPrefix)
+	if err != nil {
+		return nil, fmt.Errorf("listing the store's jobs: %w", err)
 	}
-	// A list of keys may be stale, so only blobs whose owner is known to have retired them are deleted.
-	for _, file := range files {
-		if strings.HasPrefix(file.key, jobPrefix) && !file.record.live() {
-			sweep(ctx, m.store, jobPrefix+file.record.ID+"/", file.record.Snapshot.needs)
+	for _, key := range keys {
+		file := &recordFile{store: m.store, key: key}
+		if err := file.refresh(ctx); err != nil {
+			return nil, err
+		}
+		if file.revision != 0 {
+			files = append(files, file)
 		}
 	}
 	return files, nil
 }
+
+// checkOwners refuses a store that has lost a job's record, since submitting that job again would repeat
+// all its results. A record always outlives its snapshots, apart from the copy that a job starts from.
+func (m *Manager) checkOwners(ctx context.Context, files []*recordFile) error {
+	blobs, err := m.store.Blobs(ctx, jobPrefix)
+	for _, blob := range blobs {
+		owner := slices.IndexFunc(files, func(f *recordFile) bool { return strings.HasPrefix(blob, f.record.blobs()) })
+		switch {
+		case owner < 0 && !strings.HasSuffix(blob, "/"+firstCopy):
+			return fmt.Errorf("the store is damaged: it has the snapshot %s, but not its job's record", blob)
+		case owner < 0 || !files[owner].record.live():
+			_ = m.store.DeleteBlob(ctx, blob) // or the next member will
+		}
+	}
+	return err
+}
+
+// firstCopy ends the name of the blob of an export, and of a job's copy of one.
+const firstCopy = "copy"
 
 // add starts the runner of a job whose record is known.
 func (m *Manager) add(file *recordFile, build Build, started chan<- error) *entry {
@@ -155,25 +166,37 @@ func (m *Manager) admit(ctx context.Context, s Submission, started chan error) (
 	if closed {
 		return nil, ErrClosed
 	}
-	if old != nil {
-		// An inherited job may have completed already. Its submitter cannot know, and must not start it again.
-		if status := old.runner.Info().Status; status == Running || status == Suspended || old.inherited && status == Completed {
-			started <- nil
-			return m.rejoin(ctx, old, s)
+	file := &recordFile{store: m.store, key: jobPrefix + s.Name}
+	if old == nil || !old.answersFor() {
+		if err := file.refresh(ctx); err != nil {
+			return nil, err
+		}
+		if old = nil; file.record.live() { // an earlier submission seemed to fail, but was recorded
+			old = m.add(file, nil, nil)
 		}
 	}
-	file := &recordFile{store: m.store, key: jobPrefix + s.Name}
+	if old != nil {
+		started <- nil
+		return m.rejoin(ctx, old, s)
+	}
 	if err := file.update(ctx, func(rec *record) (err error) {
-		if rec.live() {
-			return fmt.Errorf("the store has a job named %q that this member is not running; restart the member", s.Name)
+		if err := sweep(ctx, m.store, rec.blobs(), nil); err != nil {
+			return err
 		}
 		*rec = record{ID: NewID(), Spec: s.Spec, Status: Running}
-		rec.Snapshot, err = m.initialSnapshot(ctx, s, rec.ID)
+		rec.Snapshot, err = m.initialSnapshot(ctx, s, rec.blobs()+firstCopy)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 	return m.add(file, s.Build, started).runner.Job, nil
+}
+
+// answersFor reports whether a submission under the job's name means this job. An inherited
+// one may have completed already; its submitter cannot know, and must not start it again.
+func (e *entry) answersFor() bool {
+	status := e.runner.Info().Status
+	return status == Running || status == Suspended || e.inherited && status == Completed
 }
 
 // rejoin returns the live job that a submission repeats.
@@ -192,7 +215,7 @@ func (m *Manager) rejoin(ctx context.Context, old *entry, s Submission) (*Job, e
 }
 
 // initialSnapshot copies the export that a job starts from, so that the export can be deleted.
-func (m *Manager) initialSnapshot(ctx context.Context, s Submission, id string) (*snapshotRef, error) {
+func (m *Manager) initialSnapshot(ctx context.Context, s Submission, blob string) (*snapshotRef, error) {
 	if s.FromSnapshot == "" {
 		return nil, nil
 	}
@@ -207,7 +230,7 @@ func (m *Manager) initialSnapshot(ctx context.Context, s Submission, id string) 
 	if err != nil {
 		return nil, err
 	}
-	return snap.copyTo(ctx, m.store, jobPrefix+id+"/0")
+	return snap.copyTo(ctx, m.store, blob)
 }
 
 func (m *Manager) exportFile(name string) *recordFile {
@@ -233,10 +256,13 @@ func (m *Manager) Exports(ctx context.Context) ([]string, error) {
 // DeleteExport deletes an exported snapshot.
 func (m *Manager) DeleteExport(ctx context.Context, name string) error {
 	file, err := m.existingExport(ctx, name)
+	if err == nil {
+		err = file.remove(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	return file.remove(ctx, exportPrefix)
+	return sweep(ctx, m.store, exportPrefix+file.record.ID+"/", nil)
 }
 
 // Job returns the latest job of a name.

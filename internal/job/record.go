@@ -57,6 +57,9 @@ type record struct {
 	Counts    flow.Counts // up to the snapshot
 }
 
+// blobs returns the prefix of a job's blobs.
+func (r *record) blobs() string { return jobPrefix + r.ID + "/" }
+
 func (r *record) live() bool { return r.Status == Running || r.Status == Suspended }
 
 // A recordFile is one record in the store, as its only writer knows it.
@@ -113,8 +116,8 @@ func (f *recordFile) update(ctx context.Context, change func(*record) error) err
 	return nil
 }
 
-// remove deletes the record, and then its blobs.
-func (f *recordFile) remove(ctx context.Context, blobPrefix string) error {
+// remove deletes the record.
+func (f *recordFile) remove(ctx context.Context) error {
 	if err := f.refresh(ctx); err != nil || f.revision == 0 {
 		return err
 	}
@@ -122,6 +125,5 @@ func (f *recordFile) remove(ctx context.Context, blobPrefix string) error {
 	if err := f.store.Delete(ctx, f.key, f.revision); err != nil {
 		return fmt.Errorf("deleting the record %s: %w", f.key, err)
 	}
-	sweep(ctx, f.store, blobPrefix+f.record.ID+"/", func(string) bool { return false })
 	return nil
 }

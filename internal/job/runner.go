@@ -71,7 +71,7 @@ func (r *runner) runOnce(ctx context.Context) (exists bool) {
 	}
 	_, hopeless := errors.AsType[*state.MismatchError](err)
 	if hopeless && r.started != nil {
-		r.reportStart(errors.Join(err, r.file.remove(ctx, jobPrefix)))
+		r.reportStart(errors.Join(err, r.withdraw(ctx)))
 		return false
 	}
 	if err != nil && !errors.Is(err, errInterrupted) && !errors.Is(err, errEnded) {
@@ -82,6 +82,14 @@ func (r *runner) runOnce(ctx context.Context) (exists bool) {
 	}
 	r.reportStart(nil)
 	return true
+}
+
+// withdraw removes a job that never started. Its blobs go first: see [Manager.checkOwners].
+func (r *runner) withdraw(ctx context.Context) error {
+	if err := sweep(ctx, r.file.store, r.file.record.blobs(), nil); err != nil {
+		return err
+	}
+	return r.file.remove(ctx)
 }
 
 func (r *runner) reportStart(err error) {
@@ -181,8 +189,12 @@ func (r *runner) cancel(ctx context.Context) error {
 
 func (r *runner) settle(ctx context.Context) error {
 	layout, err := r.build(r.spec.Args)
-	if err != nil || !slices.ContainsFunc(layout.Vertices(), func(v *flow.Vertex) bool { return v.Transactional }) {
-		return nil // a job that this program cannot build must still be able to end
+	if err != nil { // a job that this program cannot build must still be able to end
+		r.logger.Warn("the job cannot be built, so transactions that a crash left prepared stay so", "cause", err)
+		return nil
+	}
+	if !slices.ContainsFunc(layout.Vertices(), func(v *flow.Vertex) bool { return v.Transactional }) {
+		return nil
 	}
 	job, snap, err := r.claim(ctx)
 	if err != nil {
@@ -205,9 +217,9 @@ func (r *runner) finish(ctx context.Context, status string) error {
 	return err
 }
 
-// sweep deletes the job's blobs that its record, which must be known, does not name.
+// sweep deletes the job's blobs that its record, which must be known, does not name. Whatever it fails to delete, a later sweep will.
 func (r *runner) sweep(ctx context.Context) {
-	sweep(ctx, r.file.store, jobPrefix+r.id+"/", r.file.record.Snapshot.needs)
+	_ = sweep(ctx, r.file.store, r.file.record.blobs(), r.file.record.Snapshot)
 }
 
 // claim raises the job's epoch, and returns its last snapshot, if it has one.
@@ -240,7 +252,7 @@ func (r *runner) export(ctx context.Context, name string) error {
 			return fmt.Errorf("there is already a snapshot named %q", name)
 		}
 		rec.ID = NewID()
-		rec.Snapshot, err = snap.copyTo(ctx, r.file.store, exportPrefix+rec.ID+"/0")
+		rec.Snapshot, err = snap.copyTo(ctx, r.file.store, exportPrefix+rec.ID+"/"+firstCopy)
 		return err
 	})
 }

@@ -157,9 +157,9 @@ func TestChangesAfterPuttingAreNotSaved(t *testing.T) {
 func TestALastingPartIsSavedAgainAsItWas(t *testing.T) {
 	var part *flow.Part
 	for _, value := range []string{"first", "ignored"} {
-		values, err := soleReader(t, save(t, 1, func(w *state.Writer, _ int) { w.PutLasting("name", &part, value) })).All[string]("name")
+		values, err := soleReader(t, save(t, 1, func(w *state.Writer, _ int) { w.PutLasting("name", &part, []string{value}) })).All[[]string]("name")
 		must(t, err)
-		wantEqual(t, values, []state.Saved[string]{{Value: "first"}})
+		wantEqual(t, values, []state.Saved[[]string]{{Value: []string{"first"}}})
 		wantEqual(t, part.Lasting, true)
 	}
 }

@@ -47,10 +47,16 @@ func (w *Writer) Parts() ([]*flow.Part, error) { return w.parts, w.err }
 // Put saves a value for all processors. It is encoded at once.
 func (w *Writer) Put[S any](name string, value S) { w.add(w.encodedNow(w.valueEncoder(name, value))) }
 
-// PutLasting is Put for a value that will never change. It is encoded later, and only once: on
-// the first call *part is nil and is set, and on later ones it stands for the value.
-func (w *Writer) PutLasting[S any](name string, part **flow.Part, value S) {
-	w.Lasting(part, func() *flow.Part { return w.add(w.valueEncoder(name, value)) })
+// PutLasting is Put for a list that will never change. It is encoded only once, and later if its items
+// are flat: on the first call *part is nil and is set, and on later ones it stands for the list.
+func (w *Writer) PutLasting[T any](name string, part **flow.Part, items []T) {
+	w.Lasting(part, func() *flow.Part {
+		encode := w.valueEncoder(name, items)
+		if !codec.VectorOf(&items).Flat() {
+			encode = w.encodedNow(encode)
+		}
+		return w.add(encode)
+	})
 }
 
 // Lasting saves *part again. If that is nil, it calls put to make it.

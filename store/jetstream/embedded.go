@@ -108,6 +108,8 @@ func (s *embeddedStore) write(ctx context.Context, name string, do func(context.
 
 func (s *embeddedStore) Durable() bool { return true }
 
+func (s *embeddedStore) Network() *store.Network { return nil }
+
 func (s *embeddedStore) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
