@@ -259,7 +259,7 @@ func TestInfo(t *testing.T) {
 }
 
 func TestWeakerGuarantees(t *testing.T) {
-	for guarantee, want := range map[core.Guarantee][]int{core.AtLeastOnce: {0, 1, 2, 3}, core.NoGuarantee: {0, 1, 0, 1, 2, 3}} {
+	for guarantee, want := range map[core.Guarantee][]int{core.AtLeastOnce: {0, 1, 2, 3}, core.NoGuarantee: {0, 0, 1, 2, 3}} {
 		synctest.Test(t, func(t *testing.T) {
 			out := &bin[int]{}
 			job := submit(t, startMember(t, ramjet.Config{}), ramjet.JobConfig{Guarantee: guarantee}, func(p *ramjet.Pipeline) {

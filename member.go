@@ -8,7 +8,9 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/job"
+	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -22,6 +24,8 @@ type Config struct {
 	// Jobs are the definitions by which the member resumes the store's jobs when it starts.
 	// A job whose definition is not here resumes when it is submitted again.
 	Jobs []Definition
+	// Grid configures the maps and caches. It should be the same on every member.
+	Grid grid.Config
 	// Options apply to all the member's pipelines.
 	Options []Option
 	Logger  *slog.Logger
@@ -30,6 +34,7 @@ type Config struct {
 // A Member runs jobs.
 type Member struct {
 	options []Option
+	grid    *grid.Grid
 	jobs    *job.Manager
 	close   func() error
 }
@@ -48,18 +53,21 @@ func Start(ctx context.Context, cfg Config) (*Member, error) {
 		}
 		builds[def.Name()] = def.builder(m)
 	}
-	if cfg.Store == nil {
-		cfg.Store = store.NewMemory()
-	}
-	s, err := cfg.Store.Open(ctx)
+	s, err := cmp.Or[store.Opener](cfg.Store, store.NewMemory()).Open(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
+	closeGrid, err := m.openGrid(cfg.Grid, shard.Host{Store: s, Volatile: cfg.Store == nil, Logger: logger})
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	if m.jobs, err = job.Open(ctx, s, logger, builds); err != nil {
+		closeGrid()
 		return nil, errors.Join(err, s.Close())
 	}
 	m.close = sync.OnceValue(func() error {
 		m.jobs.Close()
+		closeGrid()
 		return s.Close()
 	})
 	return m, nil
@@ -69,7 +77,7 @@ func Start(ctx context.Context, cfg Config) (*Member, error) {
 // go on when a member next opens it. After 30 seconds it stops waiting for those snapshots.
 func (m *Member) Close() error { return m.close() }
 
-// NewPipeline returns a pipeline with the member's options. Run, Collect and All run it as they do any other.
+// NewPipeline returns a pipeline with the member's options and grid. Run, Collect and All run it on this member alone.
 func (m *Member) NewPipeline() *Pipeline { return NewPipeline(m.options...) }
 
 // ErrNotFound is wrapped by the error for a job or a snapshot that does not exist.

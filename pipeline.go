@@ -61,7 +61,7 @@ func (p *Pipeline) ReadFrom[T any](src core.Source[T]) Stage[T] {
 		Stage: plan.NewStage(def.Name),
 		Source: &plan.SourceTraits{
 			Bounded: def.Bounded, Timestamped: def.Timestamped,
-			Distributed: def.Distributed, Splittable: def.Splittable, LocalParallelism: def.LocalParallelism,
+			Distributed: def.Distributed, PerCore: def.PerCore, LocalParallelism: def.LocalParallelism,
 		},
 		Build: func(dag *core.DAG, facts plan.Facts) core.Vertex { return dag.AddSource(def, facts.SourcePlan) },
 	}

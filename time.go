@@ -57,7 +57,7 @@ func (s Stage[T]) WithIngestionTimestamps() Stage[T] {
 }
 
 func (s Stage[T]) withEventTime(stage *plan.Stage, fn func(T) time.Time, allowedLag time.Duration, opts []TimeOption) Stage[T] {
-	config := timeConfig{EventTimePolicy: core.EventTimePolicy{AllowedLag: allowedLag, IdleAfter: time.Minute}}
+	config := timeConfig{EventTimePolicy: core.EventTimePolicy{AllowedLag: allowedLag, IdleAfter: time.Minute, Native: fn == nil}}
 	for _, opt := range opts {
 		if opt.apply != nil {
 			opt.apply(&config)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/flow"
 )
 
@@ -22,22 +23,29 @@ type Context struct {
 	// transactional sinks are started only to commit and abort what it left.
 	Settling bool
 	// Restored says that the execution started from a snapshot.
-	Restored                      bool
+	Restored bool
+	// Snapshots says that the job keeps snapshots, so that a later execution may go on from this one.
+	Snapshots                     bool
 	Guarantee                     Guarantee
 	GlobalIndex, TotalParallelism int
 	LocalIndex, LocalParallelism  int
 	MemberIndex, MemberCount      int
-	Logger                        *slog.Logger
+	// MemberIDs are those of the execution's members in a cluster, by index.
+	MemberIDs []string
+	// Grid is the member's grid. It is nil in a pipeline that belongs to no member.
+	Grid   *grid.Grid
+	Logger *slog.Logger
 
 	scope flow.Scope
 }
 
 func newContext(scope flow.Scope) Context {
 	place := scope.Place()
+	g, _ := place.Grid.(*grid.Grid)
 	return Context{
 		Context: scope.Context(),
 		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee,
-		Restored: place.Restored, Settling: place.Settling,
+		Restored: place.Restored, Settling: place.Settling, Snapshots: place.KeepsState, Grid: g,
 		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
 		LocalIndex: place.Index, LocalParallelism: place.Parallelism,
 		MemberCount: 1,

@@ -57,6 +57,15 @@ func (v Vertex) HoldsResults() Vertex {
 	return v
 }
 
+// AfterJob has fn run on one member when the job has completed or been cancelled, unless fn is nil.
+// If that member dies meanwhile, fn runs again.
+func (v Vertex) AfterJob(fn func(member Context) error) Vertex {
+	if fn != nil {
+		v.def.AfterJob = func(scope flow.Scope) error { return fn(newContext(scope)) }
+	}
+	return v
+}
+
 // Named sets the vertex's name.
 func (v Vertex) Named(name string) Vertex {
 	v.def.Name, v.def.Stage = name, name

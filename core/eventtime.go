@@ -16,6 +16,8 @@ type EventTimePolicy struct {
 	IdleAfter time.Duration
 	// AdvanceWhenIdle has event time run on at the wall clock's speed while all partitions are idle.
 	AdvanceWhenIdle bool
+	// Native says that the event times are the source's own, so that it may state watermarks for them.
+	Native bool
 }
 
 // Validate returns the policy's mistakes.
@@ -34,6 +36,7 @@ func (p EventTimePolicy) Validate() error {
 // AddTimestampedSource adds a source whose items have event times, and the
 // vertex that gives it watermarks. It returns the latter.
 func (d *DAG) AddTimestampedSource[T any](source Source[T], policy EventTimePolicy) Vertex {
+	policy.Native = true
 	reader := d.AddSource(source, SourcePlan{EventTime: &policy})
 	marker := d.AddVertex(reader.def.Name+"/watermarks", GenerateWatermarks[T](policy)).LocalParallelism(reader.def.Parallelism)
 	marker.def.Err = policy.Validate()

@@ -117,6 +117,10 @@ func (o *Outbox[T]) Watermark(partition string, at time.Time) {
 // becomes idle only on this evidence, or when a call of Fill adds nothing at all.
 func (o *Outbox[T]) CaughtUp(partition string) { o.addSignal(flow.PartitionCaughtUp, partition, 0) }
 
+// Level says that the partition has had all that was written before the items that the processor has
+// added so far. It then holds none of the processor's others back, as it takes on their greatest watermark.
+func (o *Outbox[T]) Level(partition string) { o.addSignal(flow.PartitionLevel, partition, 0) }
+
 // Close says that the partition has ended.
 func (o *Outbox[T]) Close(partition string) {
 	o.addSignal(flow.PartitionClosed, partition, 0)

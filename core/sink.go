@@ -23,6 +23,8 @@ type SinkVertex[T any] struct {
 	Transactional bool
 	// Idempotent says that writing an item again changes nothing, which gives exactly-once too.
 	Idempotent bool
+	// AfterJob is as for a [Vertex].
+	AfterJob func(member Context) error
 	// Err is a mistake in the sink's definition. It is reported before anything runs.
 	Err error
 }
@@ -33,7 +35,7 @@ func (v SinkVertex[T]) SinkVertex() SinkVertex[T] { return v }
 // AddSink adds a vertex for a sink, under the sink's name.
 func (d *DAG) AddSink[T any](sink Sink[T]) Vertex {
 	def := sink.SinkVertex()
-	v := d.AddVertex(def.Name, def.Supplier).Paced()
+	v := d.AddVertex(def.Name, def.Supplier).Paced().AfterJob(def.AfterJob)
 	if def.LocalParallelism != 0 {
 		v.LocalParallelism(def.LocalParallelism)
 	}

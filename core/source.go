@@ -35,8 +35,12 @@ type SourceVertex[T any] struct {
 	LocalParallelism int
 	// Distributed says that the processors divide the input among themselves, so that any number may run.
 	Distributed bool
-	// Splittable asks for a processor per core where the plan is OrderFree.
-	Splittable bool
+	// PerCore, unless it is nil, says whether to have a processor per core instead of LocalParallelism.
+	PerCore func(SourcePlan) bool
+	// InStore says that the input is kept with the job's snapshots, so a [Committer] is told of every one.
+	InStore bool
+	// AfterJob is as for a [Vertex].
+	AfterJob func(member Context) error
 	// Err is a mistake in the source's definition. It is reported before anything runs.
 	Err error
 }
@@ -57,8 +61,8 @@ type SourcePlan struct {
 // AddSource adds a vertex for a source, under the source's name.
 func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	def := source.SourceVertex()
-	v := d.add(def.Name).LocalParallelism(max(def.LocalParallelism, 1))
-	v.def.Source, v.def.Bounded, v.def.Err = true, def.Bounded, def.Err
+	v := d.add(def.Name).LocalParallelism(max(def.LocalParallelism, 1)).AfterJob(def.AfterJob)
+	v.def.Source, v.def.Bounded, v.def.InStore, v.def.Err = true, def.Bounded, def.InStore, def.Err
 	if !def.Bounded && !def.Resumes {
 		v.def.Guarantee = NoGuarantee
 	}

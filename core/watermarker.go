@@ -165,6 +165,9 @@ func (w *watermarker[T]) OnSignal(_ int, s Signal) error {
 			l.watermark = at
 			w.moved(s.Partition, l)
 		}
+	case s.Kind == flow.PartitionLevel && l != nil:
+		l.watermark = max(l.watermark, w.highest)
+		w.moved(s.Partition, l)
 	case s.Kind == flow.PartitionCaughtUp && l != nil:
 		w.caughtUp(l, s.Clock)
 	case s.Partition == nil:

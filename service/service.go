@@ -3,6 +3,7 @@
 package service
 
 import (
+	"context"
 	"errors"
 
 	"github.com/ramjet/ramjet/core"
@@ -12,9 +13,10 @@ import (
 type Factory[S any] struct{ def *definition[S] }
 
 type definition[S any] struct {
-	create  func(core.Context) (S, error)
-	destroy func(S) error
-	shared  bool
+	create   func(core.Context) (S, error)
+	destroy  func(S) error
+	afterJob func(S, context.Context) error
+	shared   bool
 }
 
 // Shared makes one service per member, for all the stages that use the factory.
@@ -37,6 +39,34 @@ func (f Factory[S]) Destroy(destroy func(S) error) Factory[S] {
 	def := *f.def
 	def.destroy = destroy
 	return Factory[S]{&def}
+}
+
+// AfterJob returns a factory that calls fn once in the cluster, on a service made for the purpose, when
+// the job has completed or been cancelled. If the member dies meanwhile, fn is called again.
+func (f Factory[S]) AfterJob(fn func(S, context.Context) error) Factory[S] {
+	if f.def == nil {
+		return f
+	}
+	def := *f.def
+	def.afterJob = fn
+	return Factory[S]{&def}
+}
+
+// Ending returns what a vertex that uses the factory gives to [core.Vertex.AfterJob]. It may be nil.
+func (f Factory[S]) Ending() func(member core.Context) error {
+	if f.def == nil || f.def.afterJob == nil {
+		return nil
+	}
+	return func(member core.Context) error {
+		_, err := member.Once(f.def, func(member core.Context) (S, error) {
+			service, err := f.def.open(member)
+			if err == nil {
+				err = f.def.afterJob(service, member.Context)
+			}
+			return service, err
+		})
+		return err
+	}
 }
 
 // Open returns the service for a processor of the Core API. The engine destroys it.

@@ -164,7 +164,7 @@ func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
 	}
 	return core.SourceVertex[T]{
 		Name: "files", Supplier: f.supplier,
-		Bounded: !f.options.stream, Splittable: !f.options.stream,
+		Bounded: !f.options.stream, PerCore: func(plan core.SourcePlan) bool { return !f.options.stream && plan.OrderFree },
 		Distributed: true, Rejects: true, Resumes: !f.options.isPipe(), Err: f.options.err,
 	}
 }

@@ -12,6 +12,7 @@ type Config struct {
 	BatchSize   int
 	NoFusion    bool
 	Logger      *slog.Logger
+	Grid        any // for [flow.Place]
 }
 
 // DefaultBatchSize keeps a batch and its scratch columns within a core's cache.

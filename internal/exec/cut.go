@@ -159,18 +159,18 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 }
 
 // Commit tells the processors that the cut is safe, and waits until they have acted on that.
-// Sources are told only if acknowledge is set, and only after all others.
+// Sources are told only after all others and, unless they are InStore, only if acknowledge is set.
 func (x *Execution) Commit(cut *Cut, acknowledge bool) error {
-	err := x.commit(cut, false)
-	if err == nil && acknowledge {
-		err = x.commit(cut, true)
+	err := x.commit(cut, func(v *vertex) bool { return !v.Source })
+	if err == nil {
+		err = x.commit(cut, func(v *vertex) bool { return v.Source && (acknowledge || v.InStore) })
 	}
 	return err
 }
 
-func (x *Execution) commit(cut *Cut, sources bool) error {
+func (x *Execution) commit(cut *Cut, told func(*vertex) bool) error {
 	for n, part := range cut.nodes {
-		if part.commits && n.vertex.Source == sources {
+		if part.commits && told(n.vertex) {
 			x.uncommitted.Add(1)
 			n.commitDue.Store(part)
 			n.task.wake()

@@ -28,6 +28,7 @@ func (s *scope) Place() flow.Place {
 	return flow.Place{
 		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism,
 		Restored: s.x.options.Saved != nil, Settling: s.x.options.Settling,
+		KeepsState: s.x.options.KeepsState, Grid: s.x.layout.config.Grid,
 	}
 }
 

@@ -56,12 +56,16 @@ type Vertex struct {
 	Holds bool
 	// Transactional is set for a sink that may leave prepared transactions behind.
 	Transactional bool
+	// InStore is set for a source whose input is lost only if the snapshots are too, so that it may always acknowledge.
+	InStore bool
 	// Guarantee is the most that a source or sink can give.
 	Guarantee Guarantee
 	// Err is a mistake in the vertex's definition.
 	Err error
 	// Supply runs once per member and execution, and what it returns once per processor.
 	Supply func(member Scope) (func(Host) (Hooks, error), error)
+	// AfterJob, unless it is nil, runs on one member when the job has completed or been cancelled.
+	AfterJob func(member Scope) error
 }
 
 // Blame attributes an error to the vertex.
@@ -141,6 +145,9 @@ type Place struct {
 	Index, Parallelism int
 	Settling           bool
 	Restored           bool
+	KeepsState         bool
+	// Grid is the member's *grid.Grid, or nil.
+	Grid any
 }
 
 // A Job is what all the processors of an execution have in common.

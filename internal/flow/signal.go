@@ -34,6 +34,8 @@ const (
 	PartitionWatermark
 	// PartitionCaughtUp says that a partition had nothing to read.
 	PartitionCaughtUp
+	// PartitionLevel says that a partition has had all that was written before the items of the others so far.
+	PartitionLevel
 	// PartitionClosed comes after a partition's items.
 	PartitionClosed
 )

@@ -28,9 +28,18 @@ func RunOnce(ctx context.Context, layout *exec.Layout, interval time.Duration) e
 	err := x.Wait()
 	if x.Unsettled() {
 		job.Epoch++
-		return errors.Join(err, settleSinks(ctx, layout, job, nil))
+		err = errors.Join(err, settleSinks(ctx, layout, job, nil))
+	}
+	if (err == nil || ctx.Err() != nil) && layout.HasAfterJob() {
+		err = errors.Join(err, afterJob(ctx, layout, exec.Options{Job: job}))
 	}
 	return err
+}
+
+func afterJob(ctx context.Context, layout *exec.Layout, options exec.Options) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	return layout.AfterJob(ctx, options)
 }
 
 func commitUntilDrained(x *exec.Execution, interval time.Duration, acknowledges bool) {

@@ -49,9 +49,11 @@ type record struct {
 	ID       string
 	Snapshot *snapshotRef `json:",omitempty"`
 
-	Spec      Spec
-	Status    string
-	Cause     string
+	Spec   Spec
+	Status string
+	Cause  string
+	// Ending is set from the job's end until its stages have done what they do after it.
+	Ending    bool `json:",omitempty"`
 	Epoch     uint64
 	Snapshots int64
 	Counts    flow.Counts // up to the snapshot

@@ -42,6 +42,7 @@ const (
 func (r *runner) run(ctx context.Context) {
 	defer r.end()
 	defer r.reportStart(nil)
+	r.afterJob(ctx)
 	var kept *request // a request for a snapshot that an execution has been started for
 	for exists := true; exists && (r.status == Running || r.status == Suspended); {
 		due := r.status == Running && !time.Now().Before(r.notUntil)
@@ -160,8 +161,28 @@ func (r *runner) update(ctx context.Context, change func(*record)) error {
 // retire takes on the status of a record that is no longer live, and deletes the job's snapshot.
 func (r *runner) retire(ctx context.Context) {
 	r.sweep(ctx)
+	r.afterJob(ctx)
 	r.status = r.file.record.Status
 	r.show(func(info *Info) { info.Status, info.Cause = r.status, nil })
+}
+
+// afterJob has the stages of a job that has ended do what is left, unless that is known to be done.
+func (r *runner) afterJob(ctx context.Context) {
+	if !r.file.record.Ending || r.build == nil {
+		return
+	}
+	layout, err := r.build(r.spec.Args)
+	if err == nil {
+		job := flow.Job{Name: r.Name, ID: r.id, Epoch: r.file.record.Epoch, Guarantee: r.spec.Guarantee}
+		err = afterJob(ctx, layout, exec.Options{Job: job, KeepsState: job.Guarantee != flow.NoGuarantee})
+	}
+	if err != nil {
+		r.logger.Error("the work after the job's end has failed", "error", err)
+	}
+	_ = r.file.update(ctx, func(rec *record) error { // or it is done again when a member next starts
+		rec.Ending = false
+		return nil
+	})
 }
 
 // setStatus suspends or resumes the job, whether or not that can be recorded.
@@ -210,7 +231,9 @@ func (r *runner) settle(ctx context.Context) error {
 // finish records the job's end.
 func (r *runner) finish(ctx context.Context, status string) error {
 	counts := r.Info().Counts
-	err := r.update(ctx, func(rec *record) { rec.Status, rec.Cause, rec.Snapshot, rec.Counts = status, "", nil, counts })
+	err := r.update(ctx, func(rec *record) {
+		rec.Status, rec.Cause, rec.Snapshot, rec.Counts, rec.Ending = status, "", nil, counts, true
+	})
 	if err == nil {
 		r.retire(ctx)
 	}

@@ -240,7 +240,7 @@ func strictest(a, b *core.EventTimePolicy) *core.EventTimePolicy {
 	if a == nil {
 		return b
 	}
-	both := core.EventTimePolicy{AllowedLag: max(a.AllowedLag, b.AllowedLag), IdleAfter: min(a.IdleAfter, b.IdleAfter)}
+	both := core.EventTimePolicy{AllowedLag: max(a.AllowedLag, b.AllowedLag), IdleAfter: min(a.IdleAfter, b.IdleAfter), Native: a.Native && b.Native}
 	both.IdleAfter = cmp.Or(both.IdleAfter, a.IdleAfter, b.IdleAfter)
 	return &both
 }

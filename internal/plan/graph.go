@@ -79,6 +79,8 @@ type Node struct {
 	// BuildWithProducer, if it is not nil, adds a vertex that does the work of the node's one producer too.
 	// It passes that one's failures to blame.
 	BuildWithProducer func(dag *core.DAG, blame func(error) error) core.Vertex
+	// AfterJob is as for a [core.Vertex].
+	AfterJob func(core.Context) error
 	// Build adds the node's vertex.
 	Build func(dag *core.DAG, facts Facts) core.Vertex
 }
@@ -115,8 +117,9 @@ const (
 
 // SourceTraits are the fields of a [core.SourceVertex] that planning depends on.
 type SourceTraits struct {
-	Bounded, Timestamped, Distributed, Splittable bool
-	LocalParallelism                              int
+	Bounded, Timestamped, Distributed bool
+	PerCore                           func(core.SourcePlan) bool
+	LocalParallelism                  int
 }
 
 // Facts are what planning has found out about a node.

@@ -47,7 +47,7 @@ func (c *compiler) build(s *step) {
 		name = c.names[s.absorbed.Stage] + "+" + name
 		s.vertex = s.BuildWithProducer(c.dag, func(err error) error { return flow.Absorbed{StageError: c.stageError(s.absorbed.Stage, err)} })
 	}
-	c.label(s.vertex, s, name, s.shape.processors)
+	c.label(s.vertex, s, name, s.shape.processors).AfterJob(s.AfterJob)
 	vertices := (*flow.Graph)(c.dag).Vertices()
 	vertices[len(vertices)-1].Anonymous = c.anonymous(s)
 	if s.Holds {
@@ -159,7 +159,7 @@ func (c *compiler) sourceProcessors(s *step) int {
 		c.blame(s.Stage, errors.New("the source is not distributed, so its local parallelism cannot be more than 1"))
 	case asked > 0:
 		return asked
-	case s.Source.Splittable && s.facts.OrderFree:
+	case s.Source.PerCore != nil && s.Source.PerCore(s.facts.SourcePlan):
 		return c.cores
 	}
 	return max(1, s.Source.LocalParallelism)
