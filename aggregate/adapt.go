@@ -19,7 +19,9 @@ func Mapping[T, U, R any](fn func(T) U, op Op[U, R]) Op[T, R] {
 		var scratch []U
 		return func(to column.Accumulators, slots []int32, items []T) error {
 			scratch = flow.Map(scratch, items[:len(slots)], fn)
-			return add(to, slots, scratch)
+			err := add(to, slots, scratch)
+			clear(scratch) // or it would keep what fn made alive until a batch as long comes
+			return err
 		}
 	}))
 }

@@ -132,7 +132,8 @@ func checkSplitting[K comparable](t *testing.T, name string, key func(int) K) {
 			keys[i] = key(i)
 		}
 		batch := func() []K { return keys[random.IntN(len(keys)-500):][:500] }
-		for range 400 {
+		// The index splits at half of splitEntries, and on average its segments are full at twice that.
+		for len(c.slots) < splitEntries*9/8 {
 			c.insert(batch())
 			c.delete(batch()[:100])
 		}
