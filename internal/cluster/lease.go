@@ -15,6 +15,7 @@ type lease struct {
 	steady   instant        // renewals have succeeded without a stall since this
 	due      instant        // of the next write
 	busy     bool
+	resigned bool // it grants nothing any more
 }
 
 func (l *lease) fresh(now instant) bool { return now < l.until }
@@ -44,8 +45,11 @@ func (l *lease) renew(now instant, out *outbox) {
 }
 
 // resign deletes the record, and reports whether there is nothing left to do.
-// The member must be out of the view.
+// The lease ends first, since a delayed write may yet give the member shards.
 func (l *lease) resign(now instant, out *outbox) (done bool) {
+	if !l.resigned {
+		l.resigned, l.until, l.due = true, 0, now
+	}
 	if !l.busy && l.revision != 0 && now >= l.due {
 		l.send(call{op: opResign, expected: l.revision}, out)
 	}
@@ -81,7 +85,7 @@ func (l *lease) handle(now instant, r *result, out *outbox) (ended bool) {
 // adopt takes note of a write of ours that landed, however we learnt of it.
 func (l *lease) adopt(now instant, revision store.Revision, record leaseRecord) {
 	l.revision, l.due = revision, now
-	if record.Until == 0 {
+	if record.Until == 0 || l.resigned {
 		return
 	}
 	if l.until == 0 || record.Until-l.until > l.timing.stall() {

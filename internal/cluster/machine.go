@@ -123,18 +123,14 @@ func (m *machine) adopt(view *viewRecord, revision store.Revision) {
 	wasListed := m.listed
 	m.view, m.revision, m.listed = view, revision, view.has(m.self.ID)
 	m.refused, m.settled = false, false
-	if wasListed && !m.listed {
-		if m.self.Leaving {
-			m.lease.due = 0 // resign at once
-		} else {
-			m.abandon()
-		}
+	if wasListed && !m.listed && !m.self.Leaving {
+		m.abandon()
 	}
 	maps.DeleteFunc(m.gone, func(id string, _ bool) bool { return !view.has(id) })
 }
 
-// departed reports whether the member is out of the view and means to stay out.
-func (m *machine) departed() bool { return m.self.Leaving && !m.listed }
+// departed reports whether the member is leaving, and has no more use for its lease.
+func (m *machine) departed() bool { return m.self.Leaving && (!m.listed || m.lease.resigned) }
 
 // step returns the calls to make after an input. They are valid until the next input.
 func (m *machine) step(now instant) []call {
