@@ -29,7 +29,9 @@ func (p *Pipeline) write[T any](flow plan.Flow[T], to core.Sink[T]) {
 		IsSink: true, Unfused: def.Buffered,
 		Build: func(dag *core.DAG, _ plan.Facts) core.Vertex { return dag.AddSink(def) },
 	}
-	if def.LocalParallelism > 0 {
+	if def.Single {
+		node.Layout = plan.Single
+	} else if def.LocalParallelism > 0 {
 		node.Layout, node.Stage.Parallelism = plan.Spread, def.LocalParallelism
 	}
 	p.graph().Add(node)

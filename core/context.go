@@ -3,9 +3,9 @@ package core
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/flow"
@@ -25,12 +25,15 @@ type Context struct {
 	// Restored says that the execution started from a snapshot.
 	Restored bool
 	// Snapshots says that the job keeps snapshots, so that a later execution may go on from this one.
-	Snapshots                     bool
-	Guarantee                     Guarantee
+	Snapshots bool
+	Guarantee Guarantee
+	// GlobalIndex is LocalIndex*MemberCount + MemberIndex, and every member has the same LocalParallelism.
 	GlobalIndex, TotalParallelism int
 	LocalIndex, LocalParallelism  int
-	MemberIndex, MemberCount      int
-	// MemberIDs are those of the execution's members in a cluster, by index.
+	// MemberIndex and MemberCount count the members that run the vertex: all of the execution's, or only
+	// its first. The latter holds for a single processor, and for the stages that get input only from that member.
+	MemberIndex, MemberCount int
+	// MemberIDs are those members' IDs in the cluster, by index. It is nil outside a cluster and in Pipeline.Run.
 	MemberIDs []string
 	// Grid is the member's grid. It is nil in a pipeline that belongs to no member.
 	Grid   *grid.Grid
@@ -47,10 +50,10 @@ func newContext(scope flow.Scope) Context {
 		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee,
 		Restored: place.Restored, Settling: place.Settling, Snapshots: place.KeepsState, Grid: g,
 		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
-		LocalIndex: place.Index, LocalParallelism: place.Parallelism,
-		MemberCount: 1,
-		Logger:      scope.Logger(),
-		scope:       scope,
+		LocalIndex: place.Index / place.Members, LocalParallelism: place.Parallelism / place.Members,
+		MemberIndex: place.Index % place.Members, MemberCount: place.Members, MemberIDs: slices.Clone(place.MemberIDs),
+		Logger: scope.Logger(),
+		scope:  scope,
 	}
 }
 
@@ -78,22 +81,6 @@ type Supplier[P any] func(member Context) (func(Context) (P, error), error)
 // PerProcessor returns a supplier for processors that share nothing.
 func PerProcessor[P any](create func(Context) (P, error)) Supplier[P] {
 	return func(Context) (func(Context) (P, error), error) { return create, nil }
-}
-
-// MetaSupplier returns a supplier whose work is planned in one place. split
-// runs once per execution and returns one share for each of the MemberCount
-// members; supply then runs on each member with that member's share.
-func MetaSupplier[S, P any](split func(job Context) ([]S, error), supply func(member Context, share S) (func(Context) (P, error), error)) Supplier[P] {
-	return func(member Context) (func(Context) (P, error), error) {
-		shares, err := split(member)
-		if err != nil {
-			return nil, err
-		}
-		if len(shares) != member.MemberCount {
-			return nil, fmt.Errorf("the meta-supplier made %d shares for %d members", len(shares), member.MemberCount)
-		}
-		return supply(member, shares[member.MemberIndex])
-	}
 }
 
 // supply erases a supplier's type. It closes each processor that is an [io.Closer].

@@ -15,7 +15,7 @@ type DAG flow.Graph
 // A Vertex is a step of a DAG that runs as one or more processors.
 type Vertex struct{ def *flow.Vertex }
 
-// AddVertex adds a vertex, with one processor per core. Its name must be unique in the DAG.
+// AddVertex adds a vertex, with one processor per core on each member. Its name must be unique in the DAG.
 func (d *DAG) AddVertex(name string, supplier Supplier[Processor]) Vertex {
 	v := d.add(name)
 	v.def.Supply = supply(supplier, hooksOf)
@@ -33,9 +33,15 @@ func (d *DAG) add(name string) Vertex {
 	return Vertex{def}
 }
 
-// LocalParallelism sets the number of processors on each member.
+// Single gives the vertex one processor in the whole cluster.
+func (v Vertex) Single() Vertex {
+	v.def.Parallelism, v.def.Confined = 1, true
+	return v
+}
+
+// LocalParallelism sets the number of processors on each member. A source that is single and not Distributed stays on one member.
 func (v Vertex) LocalParallelism(n int) Vertex {
-	v.def.Parallelism = n
+	v.def.Parallelism, v.def.Confined = n, v.def.Indivisible
 	if n < 1 {
 		v.def.Err = fmt.Errorf("the local parallelism is %d; it must be at least 1", n)
 	}
@@ -80,6 +86,9 @@ func (v Vertex) PartOf(stage, site string) Vertex {
 
 // An Edge carries items of T from one vertex to another. By default it is
 // unicast: each item goes to any one processor of the next vertex.
+//
+// In a cluster, an edge that is neither Isolated nor Local leads to the processors
+// of all members. So in a submitted job, its items must be encodable as state is.
 type Edge[T any] struct{ def *flow.Edge }
 
 // AddEdge connects an output to an input. An output with several edges sends
@@ -128,7 +137,7 @@ func (e Edge[T]) Broadcast() Edge[T] { return e.route(flow.Broadcast) }
 // AllToOne sends every item to the first processor.
 func (e Edge[T]) AllToOne() Edge[T] { return e.route(flow.AllToOne) }
 
-// Isolated gives each producer consumers of its own. With as many consumers as
+// Isolated gives each producer consumers of its own, on its member. With as many consumers as
 // producers, the two vertices are fused: one goroutine runs both. With more,
 // each producer deals its batches to its consumers in turn. With fewer,
 // producer i feeds consumer i modulo their number.
@@ -152,6 +161,12 @@ func (e Edge[T]) Ordered() Edge[T] {
 // edges come from one source, the later edge's items are buffered in memory.
 func (e Edge[T]) Priority(priority int) Edge[T] {
 	e.def.Priority = priority
+	return e
+}
+
+// Local has a unicast, broadcast or all-to-one edge lead only to the processors on the producer's member.
+func (e Edge[T]) Local() Edge[T] {
+	e.def.Local = true
 	return e
 }
 

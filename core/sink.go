@@ -13,6 +13,9 @@ type SinkVertex[T any] struct {
 	// LocalParallelism is the number of processors on each member. With 0, the planner uses
 	// as many as it can without splitting a source partition's items between them.
 	LocalParallelism int
+	// Single gives the sink one processor in the whole cluster, in place of LocalParallelism.
+	// In a submitted job, items that come from other members must then be encodable as state is.
+	Single bool
 	// OrderFree says that the order of the items does not matter.
 	OrderFree bool
 	// Buffered says that the processors are [Flusher]s. They get goroutines of their own, so that
@@ -36,7 +39,9 @@ func (v SinkVertex[T]) SinkVertex() SinkVertex[T] { return v }
 func (d *DAG) AddSink[T any](sink Sink[T]) Vertex {
 	def := sink.SinkVertex()
 	v := d.AddVertex(def.Name, def.Supplier).Paced().AfterJob(def.AfterJob)
-	if def.LocalParallelism != 0 {
+	if def.Single {
+		v.Single()
+	} else if def.LocalParallelism != 0 {
 		v.LocalParallelism(def.LocalParallelism)
 	}
 	v.def.Err, v.def.Transactional = errors.Join(def.Err, v.def.Err), def.Transactional

@@ -31,11 +31,12 @@ type SourceVertex[T any] struct {
 	Resumes bool
 	// Rejects says that the source uses [Outbox.Reject].
 	Rejects bool
-	// LocalParallelism is the number of processors on each member; 0 means one in all.
+	// LocalParallelism is the number of processors on each member; 0 means one in the whole cluster,
+	// unless PerCore says otherwise, or the source is Distributed and the user sets a number.
 	LocalParallelism int
 	// Distributed says that the processors divide the input among themselves, so that any number may run.
 	Distributed bool
-	// PerCore, unless it is nil, says whether to have a processor per core instead of LocalParallelism.
+	// PerCore, unless it is nil, says whether to have a processor per core on each member, instead of LocalParallelism.
 	PerCore func(SourcePlan) bool
 	// InStore says that the input is kept with the job's snapshots, so a [Committer] is told of every one.
 	InStore bool
@@ -61,7 +62,11 @@ type SourcePlan struct {
 // AddSource adds a vertex for a source, under the source's name.
 func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	def := source.SourceVertex()
-	v := d.add(def.Name).LocalParallelism(max(def.LocalParallelism, 1)).AfterJob(def.AfterJob)
+	v := d.add(def.Name).Single().AfterJob(def.AfterJob)
+	if def.LocalParallelism > 0 {
+		v.LocalParallelism(def.LocalParallelism)
+	}
+	v.def.Indivisible = v.def.Confined && !def.Distributed
 	v.def.Source, v.def.Bounded, v.def.InStore, v.def.Err = true, def.Bounded, def.InStore, def.Err
 	if !def.Bounded && !def.Resumes {
 		v.def.Guarantee = NoGuarantee

@@ -26,7 +26,7 @@ func (s *scope) Context() context.Context { return s.x.ctx }
 
 func (s *scope) Place() flow.Place {
 	return flow.Place{
-		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism,
+		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism, Members: 1,
 		Restored: s.x.options.Saved != nil, Settling: s.x.options.Settling,
 		KeepsState: s.x.options.KeepsState, Grid: s.x.layout.config.Grid,
 	}
@@ -104,4 +104,12 @@ func (x *Execution) endMemberScopes() {
 	for _, s := range scopes {
 		defer s.end()
 	}
+}
+
+func (s *scope) Share(split func() ([][]byte, error)) ([]byte, error) {
+	shares, err := split()
+	if err != nil {
+		return nil, err
+	}
+	return shares[0], nil
 }

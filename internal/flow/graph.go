@@ -44,6 +44,10 @@ type Vertex struct {
 	Stage, Site string
 	// Parallelism is the number of processors per member; 0 means one per core.
 	Parallelism int
+	// Confined is set if only the execution's first member has any.
+	Confined bool
+	// Indivisible is set for a source of which each member would read all, so that it stays confined.
+	Indivisible bool
 	// Source is set if the processors have a Read hook, and no inputs.
 	Source bool
 	// Paced is set if the cost of a batch follows its size, so that slow processors should get small ones.
@@ -116,6 +120,8 @@ type Edge struct {
 	NewPartitioner   func() Partitioner
 	Priority         int
 	Ordered, Unfused bool
+	// Local is set if the items stay on their member.
+	Local bool
 	// Err is a mistake in the edge's definition.
 	Err error
 }
@@ -136,16 +142,25 @@ type Scope interface {
 	// Once returns what create returned for the first call with this key on this member in this execution.
 	// The scope that create gets ends with the execution.
 	Once(key any, create func(Scope) (any, error)) (any, error)
+	// Share calls split on the first of the vertex's members, and returns the element of its result that is this member's.
+	// All those members must call it, in the same order.
+	Share(split func() ([][]byte, error)) ([]byte, error)
 }
 
-// A Place says where a processor runs. For a member's scope, Index is 0.
+// A Place says where a processor runs. For a member's scope, Index is that of its first processor.
 type Place struct {
 	Job
-	Stage              string
+	Stage string
+	// Index and Parallelism count the processors of all the vertex's members. Processor i is on member i mod Members.
 	Index, Parallelism int
-	Settling           bool
-	Restored           bool
-	KeepsState         bool
+	Members            int
+	// MemberIDs is nil outside a cluster.
+	MemberIDs []string
+	// Submitted says that the job must be able to run on a cluster.
+	Submitted  bool
+	Settling   bool
+	Restored   bool
+	KeepsState bool
 	// Grid is the member's *grid.Grid, or nil.
 	Grid any
 }
