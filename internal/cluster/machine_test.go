@@ -42,6 +42,15 @@ var faults = []fault{
 			s.input(p, s.between(0, time.Second>>s.random.IntN(8)), func(instant) { p.leave() })
 		}
 	}},
+	{"late creations", func(s *simulation, _ *process) {
+		if p := s.join(); p != nil {
+			// A first attempt, which may land after the member has been expelled.
+			creation := call{op: opRenew, id: p.self.ID, lease: leaseRecord{Length: p.timing.lease()}}
+			end := s.faultEnd()
+			s.after(end-s.now, func() { s.apply(creation, 0) })
+			s.after(s.between(0, time.Second), func() { p.cutUntil = end })
+		}
+	}},
 	{"pauses while joining", func(s *simulation, _ *process) {
 		if p := s.join(); p != nil {
 			end := s.faultEnd()
@@ -194,7 +203,7 @@ func (s *simulation) awaitMoves(limit time.Duration, movers ...*process) time.Du
 func TestTheDeadCostOneSilence(t *testing.T) {
 	const silence, election = 4500 * time.Millisecond, 9 * time.Second
 	for name, ranks := range map[string][]int{"a worker": {-1}, "the coordinator": {0}, "both": {0, -1}} {
-		for suffix, outage := range map[string]time.Duration{"": 0, " and an election": election} {
+		for suffix, outage := range map[string]time.Duration{"": 0, ", with an election": election} {
 			t.Run(name+suffix, func(t *testing.T) {
 				onClusters(t, func(s *simulation) time.Duration {
 					var victims []*process

@@ -13,6 +13,7 @@ type modelStore struct {
 	revision store.Revision
 	history  map[string][]version // by member ID; the view is under ""
 	removed  map[string]bool      // IDs that have been in a view, and then not
+	ended    map[string]bool      // IDs whose record was deleted after a renewal
 
 	downUntil  time.Duration
 	flakyUntil time.Duration
@@ -30,7 +31,7 @@ type version struct {
 }
 
 func newModelStore() modelStore {
-	return modelStore{history: map[string][]version{}, removed: map[string]bool{}}
+	return modelStore{history: map[string][]version{}, removed: map[string]bool{}, ended: map[string]bool{}}
 }
 
 // read returns a record as it was some writes ago.

@@ -95,6 +95,9 @@ func (s *simulation) publish(p *process) {
 	if last.view != nil && p.view != last.view && p.view.Version <= last.view.Version {
 		s.violate("%s went from view %d to %d", p.self.ID, last.view.Version, p.view.Version)
 	}
+	if p.published.until > last.until && s.store.ended[p.self.ID] && p.clock(s.now) < p.published.until {
+		s.violate("%s has renewed a lease that had ended", p.self.ID)
+	}
 	now := p.clock(s.now)
 	for shard := range Shards {
 		next, last := server{p, p.published.tenure(shard, now)}, s.servers[shard]
@@ -120,6 +123,9 @@ func (s *simulation) serves(p *process, shard int) bool {
 // checkEnded checks a member whose record is being deleted. Others may take its
 // shards from now on, so a lease is a violation even if none of them is that quick.
 func (s *simulation) checkEnded(id string) {
+	if s.store.read(id, 0).lease.Until != 0 {
+		s.store.ended[id] = true
+	}
 	for _, p := range s.processes {
 		if p.published.self.ID == id && p.clock(s.now) < p.published.until {
 			s.violate("the record of %s is deleted while its lease is fresh", id)
