@@ -87,6 +87,8 @@ func (r *reading) decode(t *Type, v Value, p unsafe.Pointer, depth int) error {
 			return err
 		}
 		return t.setScalar(v, p)
+	case v.isBytes() && t.class != classSlice && t.class != classArray:
+		return r.fromBytes(t, v, p)
 	case depth >= maxDepth:
 		return errTooDeep
 	case v.kind == Record && t.class == classStruct:
@@ -97,8 +99,6 @@ func (r *reading) decode(t *Type, v Value, p unsafe.Pointer, depth int) error {
 		return r.hashMap(t, v, p, depth)
 	case v.kind == Array && (t.class == classSlice || t.class == classArray):
 		return r.array(t, v, p, depth)
-	case v.isBytes():
-		return r.fromBytes(t, v, p)
 	}
 	return errMismatch(v, t.goType)
 }

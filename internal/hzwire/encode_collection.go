@@ -2,7 +2,9 @@ package hzwire
 
 import (
 	"bytes"
+	"fmt"
 	"reflect"
+	"slices"
 	"sort"
 	"unsafe"
 )
@@ -96,6 +98,9 @@ func (t *Type) sortedEntries(p unsafe.Pointer, depth int) (keys, values sliceHea
 		sorter.encodedKeys[i] = encoded[start:]
 	}
 	sort.Sort(sorter)
+	if len(slices.CompactFunc(sorter.encodedKeys, bytes.Equal)) < count {
+		return keys, values, fmt.Errorf("two keys of a %v would be stored as the same key", t)
+	}
 	return keys, values, nil
 }
 

@@ -111,8 +111,14 @@ func (t *Type) compactName() string {
 	if t.class == classWrapper {
 		return wrapperName
 	}
-	if named, ok := reflect.TypeAssert[interface{ CompactName() string }](reflect.New(t.goType)); ok {
+	return cmp.Or(chosenName(t.goType), qualifiers.ReplaceAllString(t.goType.Name(), ""), "struct")
+}
+
+// chosenName returns what a struct's CompactName method says for the zero value, or "".
+func chosenName(goType reflect.Type) string {
+	defer func() { _ = recover() }() // the method may be promoted from an embedded pointer, which is nil
+	if named, ok := reflect.TypeAssert[interface{ CompactName() string }](reflect.New(goType)); ok {
 		return named.CompactName()
 	}
-	return cmp.Or(qualifiers.ReplaceAllString(t.goType.Name(), ""), "struct")
+	return ""
 }
