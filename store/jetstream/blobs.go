@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
-	"github.com/nats-io/nats.go"
-	natsjs "github.com/nats-io/nats.go/jetstream"
+	natsd "github.com/nats-io/nats-server/v2/server"
 	"github.com/zeebo/xxh3"
 
 	"github.com/ramjet/ramjet/store"
@@ -38,37 +38,43 @@ type manifest struct {
 	Checksum uint64 `json:"xxh3"`
 }
 
-func chunkSubject(name, upload string) string { return chunkStream.subject(name) + "." + upload }
+func (s *session) chunkSubject(name, upload string) string {
+	return s.own(chunkStream).subject(name) + "." + upload
+}
 
-func (s *embeddedStore) PutBlob(ctx context.Context, name string, data io.Reader) error {
-	return s.write(ctx, name, func(ctx context.Context, srv *server) error {
+func (h *handle) PutBlob(ctx context.Context, name string, data io.Reader) error {
+	return h.write(ctx, name, func(ctx context.Context, s *session) error {
 		upload := rand.Text()
-		m, err := srv.writeChunks(ctx, name, upload, data)
+		m, err := s.writeChunks(ctx, name, upload, data)
+		if errors.Is(err, errUnavailable) { // a sweep will find the chunks
+			return err
+		}
 		if err != nil {
-			return errors.Join(err, srv.purgeChunks(srv.life, chunkSubject(name, upload)))
+			return errors.Join(err, s.purgeChunks(s.life, s.chunkSubject(name, upload)))
 		}
 		text, err := json.Marshal(m)
 		if err != nil {
 			return err
 		}
-		_, err = srv.publish(srv.life, &nats.Msg{Subject: manifestStream.subject(name), Data: text})
+		_, err = s.publish(s.life, s.own(manifestStream).subject(name), nil, text)
 		return err
 	})
 }
 
 // writeChunks heeds ctx only between chunks, so that none is still on its way
 // when a cancelled write is cleaned up.
-func (s *server) writeChunks(ctx context.Context, name, upload string, data io.Reader) (manifest, error) {
+func (s *session) writeChunks(ctx context.Context, name, upload string, data io.Reader) (manifest, error) {
 	buffer := chunkBuffers.Get().(*[chunkSize]byte)
 	defer chunkBuffers.Put(buffer)
 	m, hash := manifest{Upload: upload}, xxh3.New()
 	for {
+		began := time.Now()
 		chunk, err := fill(buffer[:], data)
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return manifest{}, err
 		}
 		if len(chunk) > 0 {
-			sequence, err := s.publish(s.life, &nats.Msg{Subject: chunkSubject(name, upload), Data: chunk})
+			sequence, err := s.publish(s.life, s.chunkSubject(name, upload), nil, chunk)
 			if err != nil {
 				return manifest{}, err
 			}
@@ -77,6 +83,9 @@ func (s *server) writeChunks(ctx context.Context, name, upload string, data io.R
 			}
 			m.Size += len(chunk)
 			_, _ = hash.Write(chunk) // never fails
+		}
+		if s.clustered && time.Since(began) > sweepInterval/2 {
+			return manifest{}, errors.New("the write stalled for so long that its chunks may have been swept away")
 		}
 		if len(chunk) < chunkSize {
 			m.Checksum = hash.Sum64()
@@ -101,16 +110,19 @@ func fill(buffer []byte, r io.Reader) ([]byte, error) {
 	return buffer, nil
 }
 
-func (s *embeddedStore) GetBlob(ctx context.Context, name string) (blob []byte, err error) {
-	err = s.read(ctx, name, func(ctx context.Context, srv *server) error {
-		m, err := srv.manifest(ctx, name)
+func (h *handle) GetBlob(ctx context.Context, name string) (blob []byte, err error) {
+	err = h.read(ctx, name, func(ctx context.Context, s *session) error {
+		m, err := s.manifest(ctx, name)
 		if err != nil {
 			return err
 		}
-		if blob, err = srv.readChunks(ctx, name, m); err == nil {
-			return nil
+		if blob, err = s.readChunks(ctx, nearest, name, m); errors.Is(err, errDamaged) && s.clustered {
+			blob, err = s.readChunks(ctx, leaderOnly, name, m)
 		}
-		if _, gone := srv.manifest(ctx, name); errors.Is(gone, store.ErrNotFound) { // deleted meanwhile
+		if !errors.Is(err, errDamaged) {
+			return err
+		}
+		if _, gone := s.manifest(ctx, name); errors.Is(gone, store.ErrNotFound) { // deleted meanwhile
 			return gone
 		}
 		return err
@@ -118,83 +130,66 @@ func (s *embeddedStore) GetBlob(ctx context.Context, name string) (blob []byte, 
 	return blob, err
 }
 
-func (s *server) manifest(ctx context.Context, name string) (m manifest, err error) {
-	msg, err := lastOn(ctx, s.manifests, manifestStream.subject(name))
+func (s *session) manifest(ctx context.Context, name string) (m manifest, err error) {
+	msg, err := s.last(ctx, s.own(manifestStream), name)
 	if err != nil {
 		return m, err
 	}
 	if msg == nil {
 		return m, fmt.Errorf("%w: %q", store.ErrNotFound, name)
 	}
-	err = json.Unmarshal(msg.Data, &m)
+	err = json.Unmarshal(msg.data, &m)
 	return m, err
 }
 
-func (s *server) readChunks(ctx context.Context, name string, m manifest) ([]byte, error) {
+var errDamaged = errors.New("damaged")
+
+func (s *session) readChunks(ctx context.Context, by source, name string, m manifest) ([]byte, error) {
 	if m.Size == 0 {
 		return nil, nil
 	}
-	blob := make([]byte, 0, m.Size)
-	for chunk, err := range s.scan(ctx, chunkStream, chunkSubject(name, m.Upload), m.First) {
+	blob, seen := make([]byte, 0, m.Size), map[string]bool{}
+	for chunk, err := range s.scan(ctx, by, s.own(chunkStream), s.chunkSubject(name, m.Upload), m.First) {
 		if err != nil {
 			return nil, err
 		}
+		id := chunk.header.Get(natsd.JSMsgId)
+		if id != "" && seen[id] { // NATS remembers an ID only for a while
+			continue
+		}
+		seen[id] = true
 		if blob = append(blob, chunk.data...); len(blob) >= m.Size {
 			break
 		}
 	}
 	if len(blob) != m.Size {
-		return nil, fmt.Errorf("blob %q is damaged: it has %d of its %d bytes", name, len(blob), m.Size)
+		return nil, fmt.Errorf("blob %q is %w: it has %d of its %d bytes", name, errDamaged, len(blob), m.Size)
 	}
 	if xxh3.Hash(blob) != m.Checksum {
-		return nil, fmt.Errorf("blob %q is damaged: its checksum is wrong", name)
+		return nil, fmt.Errorf("blob %q is %w: its checksum is wrong", name, errDamaged)
 	}
 	return blob, nil
 }
 
-func (s *embeddedStore) DeleteBlob(ctx context.Context, name string) error {
-	return s.write(ctx, name, func(_ context.Context, srv *server) error {
+func (h *handle) DeleteBlob(ctx context.Context, name string) error {
+	return h.write(ctx, name, func(_ context.Context, s *session) error {
 		// Not to be cancelled half way, which would leave the chunks behind.
-		if err := srv.manifests.Purge(srv.life, natsjs.WithPurgeSubject(manifestStream.subject(name))); err != nil {
+		manifests := s.own(manifestStream)
+		if err := s.purge(s.life, manifests, natsd.JSApiStreamPurgeRequest{Subject: manifests.subject(name)}); err != nil {
 			return err
 		}
-		return srv.purgeChunks(srv.life, chunkSubject(name, "*"))
+		return s.purgeChunks(s.life, s.chunkSubject(name, "*"))
 	})
 }
 
-func (s *embeddedStore) Blobs(ctx context.Context, prefix string) (names []string, err error) {
-	err = s.call(ctx, func(ctx context.Context, srv *server) (err error) {
-		names, err = namesIn(ctx, srv.manifests, prefix)
+func (h *handle) Blobs(ctx context.Context, prefix string) (names []string, err error) {
+	err = h.call(ctx, func(ctx context.Context, s *session) (err error) {
+		names, err = s.namesIn(ctx, s.own(manifestStream), prefix)
 		return err
 	})
 	return names, err
 }
 
-func (s *server) purgeChunks(ctx context.Context, subject string) error {
-	return s.chunks.Purge(ctx, natsjs.WithPurgeSubject(subject))
-}
-
-// sweepChunks removes the chunks that no manifest names, which a crash leaves.
-// It must run before the server takes calls, when no write is under way.
-func (s *server) sweepChunks(ctx context.Context) error {
-	subjects, err := subjectsOf(ctx, s.chunks)
-	if err != nil {
-		return err
-	}
-	for _, subject := range subjects {
-		name, err := nameIn(subject)
-		if err != nil {
-			return err
-		}
-		m, err := s.manifest(ctx, name)
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
-		}
-		if subject != chunkSubject(name, m.Upload) {
-			if err := s.purgeChunks(ctx, subject); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+func (s *session) purgeChunks(ctx context.Context, subject string) error {
+	return s.purge(ctx, s.own(chunkStream), natsd.JSApiStreamPurgeRequest{Subject: subject})
 }

@@ -172,7 +172,7 @@ func checkRounds(t *testing.T, dir string, acknowledged []int) {
 		check(t, err)
 		wantBlob(t, s, name, roundBlob(round))
 	}
-	uploads, err := subjectsOf(ctx, s.server.chunks)
+	uploads, err := sessionOf(t, s).subjectsOf(ctx, chunkStream)
 	check(t, err)
 	if len(uploads) != len(blobs) {
 		t.Fatalf("blobs %v have the chunks %v", blobs, uploads)
@@ -190,7 +190,7 @@ func TestAnInterruptedBlobLeavesNoChunks(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	interrupt := readerFunc(func([]byte) (int, error) {
 		check(t, os.CopyFS(streamPath(crashImage, chunkStream), os.DirFS(streamPath(dir, chunkStream))))
-		check(t, (&directory{path: crashImage}).mark())
+		check(t, (&directory{path: crashImage, marker: marker{Version: formatVersion, Mode: singleMode}}).mark())
 		cancel()
 		return 0, io.EOF
 	})

@@ -7,8 +7,6 @@ import (
 	"os"
 	"testing"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/ramjet/ramjet/store"
 	"github.com/ramjet/ramjet/store/storetest"
 )
@@ -58,10 +56,11 @@ func TestADamagedBlobIsAnError(t *testing.T) {
 func TestTheChecksumCatchesWhatNATSAccepts(t *testing.T) {
 	s := open(t, t.TempDir())
 	putBlob(t, s, "b", []byte("right"))
-	m, err := s.server.manifest(t.Context(), "b")
+	session := sessionOf(t, s)
+	m, err := session.manifest(t.Context(), "b")
 	check(t, err)
-	check(t, s.server.purgeChunks(t.Context(), chunkSubject("b", m.Upload)))
-	_, err = s.server.publish(t.Context(), &nats.Msg{Subject: chunkSubject("b", m.Upload), Data: []byte("wrong")})
+	check(t, session.purgeChunks(t.Context(), session.chunkSubject("b", m.Upload)))
+	_, err = session.publish(t.Context(), session.chunkSubject("b", m.Upload), nil, []byte("wrong"))
 	check(t, err)
 	if blob, err := s.GetBlob(t.Context(), "b"); err == nil {
 		t.Fatalf("GetBlob gave %q", blob)

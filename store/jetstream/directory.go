@@ -27,18 +27,25 @@ const (
 type marker struct {
 	Version int    `json:"version"`
 	Mode    string `json:"mode"`
+	Name    string `json:"name,omitempty"` // of a storage peer
 }
 
-var ourMarker = marker{Version: 1, Mode: "single"}
+const (
+	formatVersion = 1
+	singleMode    = "single"
+	clusterMode   = "cluster"
+)
 
 // A directory is a data directory that this process has locked.
 type directory struct {
-	path string
-	lock *flock.Flock
+	path   string
+	lock   *flock.Flock
+	marker marker
 }
 
 // openDirectory creates or adopts a directory. It changes nothing in one that it refuses.
-func openDirectory(path string) (*directory, error) {
+// A name is only for a new one.
+func openDirectory(path, mode, name string) (*directory, error) {
 	if path == "" {
 		return nil, errors.New("no directory is given")
 	}
@@ -49,7 +56,7 @@ func openDirectory(path string) (*directory, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	d := &directory{path: path, lock: flock.New(filepath.Join(path, lockFile))}
+	d := &directory{path: path, lock: flock.New(filepath.Join(path, lockFile)), marker: marker{formatVersion, mode, name}}
 	if _, err := d.inspect(); err != nil { // before locking, which creates a file
 		return nil, err
 	}
@@ -100,11 +107,17 @@ func (d *directory) checkMarker() error {
 	switch err := json.Unmarshal(text, &found); {
 	case err != nil:
 		return fmt.Errorf("%s is damaged: %w", markerFile, err)
-	case found.Version != ourMarker.Version:
-		return fmt.Errorf("the directory has format version %d, and this build reads version %d", found.Version, ourMarker.Version)
-	case found.Mode != ourMarker.Mode:
-		return fmt.Errorf("the directory has mode %q, and this store has mode %q", found.Mode, ourMarker.Mode)
+	case found.Version != formatVersion:
+		return fmt.Errorf("the directory has format version %d, and this build reads version %d", found.Version, formatVersion)
+	case found.Mode == singleMode && d.marker.Mode == clusterMode:
+		return errors.New("the directory is a single member's, and a cluster would delete its data: " +
+			"give the storage peer an empty directory, and copy the data in with jetstream.Migrate")
+	case found.Mode == clusterMode && d.marker.Mode == singleMode:
+		return fmt.Errorf("the directory is storage peer %q's, and only a replica: open it with Listen and Peers, or use another directory", found.Name)
+	case found.Mode != d.marker.Mode:
+		return fmt.Errorf("the directory has the unknown mode %q", found.Mode)
 	}
+	d.marker = found
 	return nil
 }
 
@@ -114,7 +127,7 @@ func (d *directory) mark() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(ourMarker), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(draft).Encode(d.marker), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(draft.Name(), filepath.Join(d.path, markerFile)); err != nil {

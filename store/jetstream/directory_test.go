@@ -31,7 +31,8 @@ func TestAForeignDirectoryIsRefusedUnchanged(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
 		{"notes.txt", "mine", `not a Ramjet store: it holds "notes.txt"`},
 		{markerFile, `{"version":2,"mode":"single"}`, "format version 2"},
-		{markerFile, `{"version":1,"mode":"cluster"}`, `mode "cluster"`},
+		{markerFile, `{"version":1,"mode":"cluster","name":"a"}`, "open it with Listen and Peers"},
+		{markerFile, `{"version":1,"mode":"other"}`, `mode "other"`},
 		{markerFile, `{"vers`, "is damaged"},
 	} {
 		dir := t.TempDir()

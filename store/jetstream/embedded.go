@@ -1,124 +1,137 @@
-// Package jetstream is the durable store, on NATS JetStream.
+// Package jetstream is the durable, replicated store, on NATS JetStream.
 package jetstream
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
 
+	"github.com/ramjet/ramjet/internal/trust"
 	"github.com/ramjet/ramjet/store"
 )
 
-// Embedded runs the server inside the process, with no open port. A write is
-// fsynced before it is done.
+// Embedded keeps the store in the members themselves. A write is done once it
+// is fsynced, in a cluster on a majority of its replicas.
+//
+//   - Dir alone is one durable member, with no open port.
+//   - Dir, Listen and Peers make one of a cluster's three or five storage peers.
+//   - Peers alone makes a further member, which stores nothing.
+//
+// A cluster's first start needs all its storage peers; later ones need a majority.
 type Embedded struct {
 	// Dir holds the data, for one open store at a time. It must be missing,
-	// empty, or an earlier store's.
+	// empty, or an earlier store's of the same kind: see [Migrate].
 	Dir string
+	// Listen is a storage peer's host:port, for both other peers and further members.
+	Listen string
+	// Advertise is the host:port at which others reach Listen, if that differs.
+	Advertise string
+	// Peers are the addresses of all storage peers, including this one.
+	Peers []string
+	// Name identifies a storage peer for life. The default is its first address.
+	Name string
+
+	// Secret has at least 16 characters, and is the same on all members. Any
+	// address but loopback needs it or TLS; then all traffic is under mutual TLS.
+	Secret string
+	// TLS holds this member's certificate and, in RootCAs, the authority of the
+	// others'. A certificate must serve for both ends of a connection, and name
+	// the host that others dial, or else TLS.ServerName.
+	TLS *tls.Config
+
+	// AwaitImport makes Open wait until an [Import] has filled the cluster.
+	AwaitImport bool
 	// Logger receives the server's warnings and errors, and its notices at
 	// debug level. Nil discards them.
 	Logger *slog.Logger
 }
 
-// Open locks the directory and recovers what it holds. It returns [ErrLocked]
-// at once if another store has it open.
-func (e Embedded) Open(ctx context.Context) (store.Store, error) {
+// minReplicas is the smallest cluster that survives a death, and maxReplicas is NATS's limit.
+const minReplicas, maxReplicas = 3, 5
+
+// Open locks the directory and recovers what it holds, or returns [ErrLocked]
+// at once. In a cluster it waits for a quorum until ctx ends.
+func (e Embedded) Open(ctx context.Context) (store.Store, error) { return openWhole(ctx, e) }
+
+func (e Embedded) connect(ctx context.Context) (*handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	dir, err := openDirectory(e.Dir)
+	e.Logger = orDiscard(e.Logger)
+	place, open := fmt.Sprintf("in %q", e.Dir), e.openPeer
+	switch {
+	case len(e.Peers) == 0:
+		open = e.openSingle
+	case e.Dir == "":
+		place, open = "at "+strings.Join(e.Peers, ", "), e.openClient
+	}
+	h, err := open(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("open the store in %q: %w", e.Dir, err)
+		return nil, fmt.Errorf("open the store %s: %w", place, err)
 	}
-	s := &embeddedStore{dir: dir, logger: e.Logger}
-	if s.logger == nil {
-		s.logger = slog.New(slog.DiscardHandler)
-	}
-	if _, err := s.healthyServer(ctx); err != nil {
-		return nil, fmt.Errorf("open the store in %q: %w", e.Dir, errors.Join(err, s.Close()))
-	}
-	return s, nil
+	h.awaitImport = e.AwaitImport
+	return h, nil
 }
 
-// embeddedStore keeps a server running on its directory.
-//
-// After one failed write, as on a full disk, NATS answers nothing and disables
-// the stream until it restarts. So a server that logs an error is abandoned:
-// the calls in flight return that error, and the next call starts a new one.
-type embeddedStore struct {
-	dir    *directory
-	logger *slog.Logger
-
-	mu     sync.Mutex
-	server *server // nil if none is running
-	closed bool
+func orDiscard(logger *slog.Logger) *slog.Logger {
+	return cmp.Or(logger, slog.New(slog.DiscardHandler))
 }
 
-func (s *embeddedStore) healthyServer(ctx context.Context) (*server, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return nil, store.ErrClosed
+func (e Embedded) hasPeerFields() bool { return e.Listen != "" || e.Advertise != "" || e.Name != "" }
+
+// address is where others reach a storage peer.
+func (e Embedded) address() string { return cmp.Or(e.Advertise, e.Listen) }
+
+// mutualTLS returns the members' TLS configuration, if it is fit for Peers.
+func (e Embedded) mutualTLS() (*tls.Config, error) {
+	mutual, err := trust.Mutual(e.Secret, e.TLS)
+	if err != nil {
+		return nil, err
 	}
-	if s.server != nil {
-		if s.server.life.Err() == nil {
-			return s.server, nil
+	for i, address := range e.Peers {
+		if err := trust.CheckAddress(address, mutual); err != nil {
+			return nil, fmt.Errorf("in Peers: %w", err)
 		}
-		s.logger.Warn("restarting the store", "cause", context.Cause(s.server.life))
-		s.server.stop()
+		host, port, _ := net.SplitHostPort(address)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || trust.IsWildcard(host) {
+			return nil, fmt.Errorf("in Peers: %q is not a host and port that others can reach", address)
+		}
+		if slices.Contains(e.Peers[:i], address) {
+			return nil, fmt.Errorf("in Peers: %q is there twice", address)
+		}
 	}
-	var err error
-	s.server, err = startServer(ctx, s.dir.path, s.logger)
-	return s.server, err
+	return mutual, nil
 }
 
-// call runs do on a healthy server.
-func (s *embeddedStore) call(ctx context.Context, do func(context.Context, *server) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
+// checkPeer refuses what cannot be a storage peer. NATS counts Peers to know a
+// new cluster's majority, so a short list could let two clusters form.
+func (e Embedded) checkPeer(mutual *tls.Config) error {
+	if e.Listen == "" {
+		return errors.New("a storage peer needs Listen; leave out Dir to join without storing anything")
 	}
-	srv, err := s.healthyServer(ctx)
-	if err != nil {
-		return err
+	if err := trust.CheckAddress(e.Listen, mutual); err != nil {
+		return fmt.Errorf("in Listen: %w", err)
 	}
-	return srv.call(ctx, do)
+	switch {
+	case len(e.Peers) < minReplicas:
+		return fmt.Errorf("a cluster needs at least %d storage peers, and Peers has %d", minReplicas, len(e.Peers))
+	case !slices.Contains(e.Peers, e.address()):
+		return fmt.Errorf("this peer's address %q is not in Peers: add it, or set Advertise to its entry", e.address())
+	case strings.ContainsFunc(e.Name, unicode.IsSpace):
+		return fmt.Errorf("the name %q has a space", e.Name)
+	}
+	return nil
 }
 
-// read is call for a lookup by name.
-func (s *embeddedStore) read(ctx context.Context, name string, do func(context.Context, *server) error) error {
-	if err := store.CheckName(name); err != nil {
-		return err
-	}
-	return s.call(ctx, do)
-}
-
-// write is call for a change: what is neither done nor refused is unknown.
-func (s *embeddedStore) write(ctx context.Context, name string, do func(context.Context, *server) error) error {
-	if err := store.CheckName(name); err != nil {
-		return err
-	}
-	err := s.call(ctx, do)
-	if err == nil || errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrFenced) {
-		return err
-	}
-	return fmt.Errorf("%w: %w", store.ErrUnknown, err)
-}
-
-func (s *embeddedStore) Durable() bool { return true }
-
-func (s *embeddedStore) Network() *store.Network { return nil }
-
-func (s *embeddedStore) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return nil
-	}
-	s.closed = true
-	if s.server != nil {
-		s.server.stop()
-	}
-	return s.dir.unlock()
+// network returns the credentials for the members' own traffic, on a host.
+func (e Embedded) network(host string) *store.Network {
+	return &store.Network{Host: host, Secret: e.Secret, TLS: e.TLS}
 }

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	natsd "github.com/nats-io/nats-server/v2/server"
-	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/store"
@@ -29,30 +28,32 @@ func TestEmbeddedKeepsTheContract(t *testing.T) {
 }
 
 func TestSafeOptionsAreInForce(t *testing.T) {
-	dir := t.TempDir()
-	s := open(t, dir)
-	_, err := s.Claim(t.Context(), "log")
-	check(t, err)
-	srv := s.server
-
-	if config := srv.nats.JetStreamConfig(); !config.SyncAlways || config.SyncInterval != compactionInterval ||
-		config.MaxStore != 1<<60 || config.MaxMemory != 1<<20 {
-		t.Errorf("the server runs with %+v", config)
-	}
-	if name := srv.nats.Name(); name != serverName {
+	s := open(t, t.TempDir())
+	wantSafeOptions(t, s, 1)
+	if name := serverOf(s).Name(); name != singleName {
 		t.Errorf("the server is named %q", name)
 	}
-	options, err := serverOptions(dir, "password")
+	options, err := serverOptions(singleName, t.TempDir())
 	check(t, err)
 	if !options.NoSigs {
 		t.Error("the server would handle the process's signals")
 	}
-	for _, name := range []streamName{recordStream, manifestStream, chunkStream, logStream("log")} {
-		stream, err := srv.js.Stream(t.Context(), string(name))
+}
+
+func wantSafeOptions(t *testing.T, s store.Store, replicas int) {
+	t.Helper()
+	if config := serverOf(s).JetStreamConfig(); !config.SyncAlways || config.SyncInterval != compactionInterval ||
+		config.MaxStore != 1<<60 || config.MaxMemory != 1<<20 {
+		t.Errorf("the server runs with %+v", config)
+	}
+	_, err := s.Claim(t.Context(), "log")
+	check(t, err)
+	for name, direct := range map[streamName]bool{recordStream: false, manifestStream: false, chunkStream: true, logStream("log"): true} {
+		info, err := sessionOf(t, s).info(t.Context(), name)
 		check(t, err)
-		c := stream.CachedInfo().Config
-		if c.AllowDirect || c.Storage != natsjs.FileStorage || c.PersistMode != natsjs.DefaultPersistMode ||
-			c.Retention != natsjs.LimitsPolicy || c.Discard != natsjs.DiscardNew || c.MaxAge != 0 || c.MaxBytes != -1 || c.MaxMsgs != -1 {
+		c := info.Config
+		if c.AllowDirect != direct || c.Replicas != replicas || c.Storage != natsd.FileStorage || c.PersistMode != natsd.DefaultPersistMode ||
+			c.Retention != natsd.LimitsPolicy || c.Discard != natsd.DiscardNew || c.MaxAge != 0 || c.MaxBytes != -1 || c.MaxMsgs != -1 {
 			t.Errorf("stream %s has %+v", name, c)
 		}
 	}
@@ -60,7 +61,7 @@ func TestSafeOptionsAreInForce(t *testing.T) {
 
 func TestAnonymousClientsAreRefused(t *testing.T) {
 	// The client library would block writing to the pipe while the server refuses it.
-	conn, err := open(t, t.TempDir()).server.nats.InProcessConn()
+	conn, err := serverOf(open(t, t.TempDir())).InProcessConn()
 	check(t, err)
 	replies := bufio.NewScanner(conn)
 	replies.Scan() // the greeting
@@ -76,7 +77,7 @@ func TestAppendsExpectASequenceAndNothingElse(t *testing.T) {
 	s := open(t, t.TempDir())
 	log, err := s.Claim(t.Context(), "log")
 	check(t, err)
-	sent, err := s.server.conn.SubscribeSync(log.(*logOwner).entrySubject())
+	sent, err := sessionOf(t, s).conn.SubscribeSync(logStream("log").entries())
 	check(t, err)
 	_, err = log.Append(t.Context(), nil)
 	check(t, err)
@@ -93,13 +94,13 @@ func TestAFatalErrorRestartsTheServerNotTheProcess(t *testing.T) {
 	check(t, err)
 	log, err := s.Claim(t.Context(), "log")
 	check(t, err)
-	first := s.(*embeddedStore).server
+	first := serverOf(s)
 
-	first.nats.Fatalf("out of %s", "luck")
+	first.Fatalf("out of %s", "luck")
 
 	_, err = log.Append(t.Context(), nil)
 	check(t, err)
-	if first.nats.Running() {
+	if first.Running() {
 		t.Error("the failed server is still running")
 	}
 	check(t, s.Close())

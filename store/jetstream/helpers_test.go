@@ -6,7 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	natsd "github.com/nats-io/nats-server/v2/server"
 
 	"github.com/ramjet/ramjet/store"
 )
@@ -18,12 +21,35 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func open(t testing.TB, dir string) *embeddedStore {
+func open(t testing.TB, dir string) *handle {
 	t.Helper()
 	s, err := Embedded{Dir: dir}.Open(t.Context())
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	return s.(*embeddedStore)
+	return s.(*handle)
+}
+
+func sessionOf(t testing.TB, s store.Store) *session {
+	t.Helper()
+	current, err := s.(*handle).current(t.Context())
+	check(t, err)
+	return current
+}
+
+func serverOf(s store.Store) *natsd.Server {
+	if c, ok := s.(*handle).backend.(*cluster); ok {
+		return c.peer.server.Load()
+	}
+	return s.(*handle).backend.(*single).server
+}
+
+func wantError(t testing.TB, err error, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if err == nil || !strings.Contains(err.Error(), text) {
+			t.Fatalf("got error %v, want one with %q", err, text)
+		}
+	}
 }
 
 func putBlob(t testing.TB, s store.Store, name string, data []byte) {

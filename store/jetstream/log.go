@@ -3,27 +3,39 @@ package jetstream
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"iter"
+	"strconv"
 	"sync"
+	"time"
 
+	natsd "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ramjet/ramjet/store"
+)
+
+const (
+	logPrefix streamName = "log-"
+	// appendLimit outlasts an election, since an unknown outcome costs the owner its log.
+	appendLimit = 15 * time.Second
 )
 
 // logStream names a log's stream by a digest, as it also names a directory,
 // which is short and may ignore case.
 func logStream(name string) streamName {
 	digest := sha256.Sum256([]byte(name))
-	return streamName(fmt.Sprintf("log-%x", digest[:16]))
+	return streamName(fmt.Sprintf("%s%x", logPrefix, digest[:16]))
 }
+
+func (n streamName) claims() string  { return string(n) + ".claim" }
+func (n streamName) entries() string { return string(n) + ".entry" }
 
 // A logOwner is one claim on a log. Each append expects the stream to end at
 // the owner's last write, so a later claim, by taking a sequence, fences it.
 type logOwner struct {
-	store  *embeddedStore
+	handle *handle
 	name   string
 	stream streamName
 	claim  store.Sequence
@@ -33,16 +45,16 @@ type logOwner struct {
 	ended bool       // by a later claim, or an unknown outcome
 }
 
-func (o *logOwner) claimSubject() string { return string(o.stream) + ".claim" }
-func (o *logOwner) entrySubject() string { return string(o.stream) + ".entry" }
-
-func (s *embeddedStore) Claim(ctx context.Context, name string) (store.Log, error) {
-	o := &logOwner{store: s, name: name, stream: logStream(name)}
-	err := s.write(ctx, name, func(ctx context.Context, srv *server) (err error) {
-		if _, err := srv.openStream(ctx, o.stream, everyMessage); err != nil {
-			return err
+func (h *handle) Claim(ctx context.Context, name string) (store.Log, error) {
+	o := &logOwner{handle: h, name: name}
+	err := h.write(ctx, name, func(ctx context.Context, s *session) (err error) {
+		o.stream = s.own(logStream(name))
+		if _, err = s.info(ctx, o.stream); hasCode(err, natsd.JSStreamNotFoundErr) {
+			err = s.createLog(ctx, o.stream, 0)
 		}
-		o.last, err = srv.publish(ctx, &nats.Msg{Subject: o.claimSubject()})
+		if err == nil {
+			o.last, err = s.publish(ctx, o.stream.claims(), nil, nil)
+		}
 		return err
 	})
 	if err != nil {
@@ -52,13 +64,24 @@ func (s *embeddedStore) Claim(ctx context.Context, name string) (store.Log, erro
 	return o, nil
 }
 
+// createLog creates a log with as many replicas as the records have. Zero is the usual first sequence.
+func (s *session) createLog(ctx context.Context, stream streamName, first uint64) error {
+	records, err := s.info(ctx, s.own(recordStream))
+	if err != nil {
+		return err
+	}
+	config := s.streamConfig(stream, records.Config.Replicas)
+	config.FirstSeq = first
+	return s.createStream(ctx, config)
+}
+
 // write runs do unless the ownership has ended. The caller holds the lock.
-func (o *logOwner) write(ctx context.Context, do func(context.Context, *server) error) error {
-	return o.store.write(ctx, o.name, func(ctx context.Context, srv *server) error {
+func (o *logOwner) write(ctx context.Context, do func(context.Context, *session) error) error {
+	return o.handle.write(ctx, o.name, func(ctx context.Context, s *session) error {
 		if o.ended {
 			return store.ErrFenced
 		}
-		return do(ctx, srv)
+		return do(ctx, s)
 	})
 }
 
@@ -68,11 +91,8 @@ func (o *logOwner) Append(ctx context.Context, entry []byte) (store.Sequence, er
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	err := o.write(ctx, func(ctx context.Context, srv *server) (err error) {
-		o.last, err = srv.publish(ctx, &nats.Msg{Subject: o.entrySubject(), Data: entry}, natsjs.WithExpectLastSequence(o.last))
-		if isWrongSequence(err) {
-			return store.ErrFenced
-		}
+	err := o.write(ctx, func(ctx context.Context, s *session) (err error) {
+		o.last, err = s.appendAfter(ctx, o.stream, o.last, o.stream.entries(), entry)
 		return err
 	})
 	if err != nil {
@@ -82,28 +102,61 @@ func (o *logOwner) Append(ctx context.Context, entry []byte) (store.Sequence, er
 	return store.Sequence(o.last), nil
 }
 
+// appendAfter puts a message right after last, or returns store.ErrFenced.
+//
+// If an attempt went unanswered and a later one is refused, the next position
+// decides: an entry there is ours, because any other writer starts with a claim.
+func (s *session) appendAfter(ctx context.Context, stream streamName, last uint64, subject string, data []byte) (uint64, error) {
+	p := s.pace(len(data))
+	p.limit = max(p.limit, appendLimit)
+	msg := &nats.Msg{Subject: subject, Header: nats.Header{natsd.JSExpectedLastSeq: {strconv.FormatUint(last, 10)}}, Data: data}
+	sequence, err := s.publishUntil(ctx, p, msg, func(ctx context.Context) (uint64, error) {
+		switch next, err := s.get(ctx, p, stream, natsd.JSApiMsgGetRequest{Seq: last + 1, NextFor: ">"}); {
+		case err != nil:
+			return 0, err
+		case next == nil:
+			return 0, errUndecided
+		case next.sequence != last+1:
+			return 0, errors.New("a later owner has trimmed the position that was written")
+		case next.subject != subject:
+			return 0, errWrongSequence
+		}
+		return last + 1, nil
+	})
+	if errors.Is(err, errWrongSequence) {
+		return 0, store.ErrFenced
+	}
+	return sequence, err
+}
+
 func (o *logOwner) Trim(ctx context.Context, before store.Sequence) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.write(ctx, func(ctx context.Context, srv *server) error {
-		stream, err := srv.js.Stream(ctx, string(o.stream))
+	return o.write(ctx, func(ctx context.Context, s *session) error {
+		info, err := s.info(ctx, o.stream)
 		if err != nil {
 			return err
 		}
-		if stream.CachedInfo().State.LastSeq != o.last {
+		if info.State.LastSeq > o.last {
 			return store.ErrFenced
 		}
 		const nothing = 1 // to NATS, zero means everything
-		return stream.Purge(ctx, natsjs.WithPurgeSequence(max(nothing, min(uint64(before), o.last))))
+		return s.purge(ctx, o.stream, natsd.JSApiStreamPurgeRequest{Sequence: max(nothing, min(uint64(before), o.last))})
 	})
 }
 
 func (o *logOwner) Replay(ctx context.Context, from store.Sequence, visit func(store.Sequence, []byte) error) error {
-	return o.store.call(ctx, func(ctx context.Context, srv *server) error {
+	return o.handle.call(ctx, func(ctx context.Context, s *session) error {
+		info, err := s.info(ctx, o.stream) // a replica may not have heard of a trim yet
+		if err != nil {
+			return err
+		}
+		by := leaderOnly
 		read := func(from store.Sequence) iter.Seq2[store.Position, error] {
+			by = !by // a gap in one copy may not be in the other
 			return func(yield func(store.Position, error) bool) {
-				for m, err := range srv.scan(ctx, o.stream, "", uint64(from)) {
-					position := store.Position{Sequence: store.Sequence(m.sequence), Entry: m.data, IsClaim: m.subject == o.claimSubject()}
+				for m, err := range s.scan(ctx, by, o.stream, ">", max(uint64(from), info.State.FirstSeq)) {
+					position := store.Position{Sequence: store.Sequence(m.sequence), Entry: m.data, IsClaim: m.subject == o.stream.claims()}
 					if !yield(position, err) {
 						return
 					}

@@ -7,23 +7,24 @@ import (
 	"strings"
 )
 
-// serverLogger passes the server's messages to slog, and its errors to fail as
-// well. It replaces NATS's own logger, whose Fatalf exits the process.
+// serverLogger passes the server's messages to slog, and its errors to failed
+// as well. It replaces NATS's own logger, whose Fatalf exits the process.
 type serverLogger struct {
 	logger *slog.Logger
-	fail   func(cause error)
+	// failed learns whether the server, or one of its streams, is out of action until a restart.
+	failed func(cause error, fatal bool)
 }
 
 func (l serverLogger) Tracef(string, ...any)              {}
 func (l serverLogger) Debugf(string, ...any)              {}
 func (l serverLogger) Noticef(format string, args ...any) { l.log(slog.LevelDebug, format, args) }
-func (l serverLogger) Fatalf(format string, args ...any)  { l.Errorf(format, args...) }
+func (l serverLogger) Fatalf(format string, args ...any)  { l.fail(true, format, args) }
 
 func (l serverLogger) Warnf(format string, args ...any) {
 	switch {
 	case strings.HasPrefix(format, "Stream create failed"): // the reply omits the cause, such as a full disk
 		l.Errorf(format, args...)
-	case strings.HasPrefix(format, "Plaintext passwords"): // ours is random, and never leaves the process
+	case strings.HasPrefix(format, "Plaintext passwords"): // ours guard nothing
 		l.Noticef(format, args...)
 	default:
 		l.log(slog.LevelWarn, format, args)
@@ -31,7 +32,11 @@ func (l serverLogger) Warnf(format string, args ...any) {
 }
 
 func (l serverLogger) Errorf(format string, args ...any) {
-	l.fail(fmt.Errorf("the store failed: %s", fmt.Sprintf(format, args...)))
+	l.fail(strings.Contains(format, "critical write error") || strings.Contains(format, "will be DISABLED"), format, args)
+}
+
+func (l serverLogger) fail(fatal bool, format string, args []any) {
+	l.failed(fmt.Errorf(format, args...), fatal)
 	l.log(slog.LevelError, format, args)
 }
 

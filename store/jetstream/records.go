@@ -2,9 +2,11 @@ package jetstream
 
 import (
 	"context"
+	"errors"
+	"strconv"
 
+	natsd "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
-	natsjs "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/ramjet/ramjet/store"
 )
@@ -18,45 +20,43 @@ const (
 	tombstoneHeader string     = "Deleted"
 )
 
-func isTombstone(msg *natsjs.RawStreamMsg) bool { return msg.Header.Get(tombstoneHeader) != "" }
+func isTombstone(m *message) bool { return m.header.Get(tombstoneHeader) != "" }
 
-func (s *embeddedStore) Get(ctx context.Context, key string) (record store.Record, err error) {
-	err = s.read(ctx, key, func(ctx context.Context, srv *server) (err error) {
-		record, err = srv.record(ctx, key)
+func (h *handle) Get(ctx context.Context, key string) (record store.Record, err error) {
+	err = h.read(ctx, key, func(ctx context.Context, s *session) (err error) {
+		record, err = s.record(ctx, key)
 		return err
 	})
 	return record, err
 }
 
-func (s *embeddedStore) Put(ctx context.Context, key string, value []byte, expected store.Revision) (store.Revision, error) {
+func (h *handle) Put(ctx context.Context, key string, value []byte, expected store.Revision) (revision store.Revision, err error) {
 	if err := store.CheckValue(value); err != nil {
 		return 0, err
 	}
-	var sequence uint64
-	err := s.write(ctx, key, func(ctx context.Context, srv *server) (err error) {
-		sequence, err = srv.replace(ctx, &nats.Msg{Subject: recordStream.subject(key), Data: value}, expected)
+	err = h.write(ctx, key, func(ctx context.Context, s *session) (err error) {
+		revision, err = s.replace(ctx, key, nats.Header{}, value, expected)
 		return err
 	})
-	return store.Revision(sequence), err
+	return revision, err
 }
 
-func (s *embeddedStore) Delete(ctx context.Context, key string, expected store.Revision) error {
-	return s.write(ctx, key, func(ctx context.Context, srv *server) error {
-		tombstone := &nats.Msg{Subject: recordStream.subject(key), Header: nats.Header{tombstoneHeader: {"true"}}}
-		_, err := srv.replace(ctx, tombstone, expected)
+func (h *handle) Delete(ctx context.Context, key string, expected store.Revision) error {
+	return h.write(ctx, key, func(ctx context.Context, s *session) error {
+		_, err := s.replace(ctx, key, nats.Header{tombstoneHeader: {"true"}}, nil, expected)
 		return err
 	})
 }
 
-func (s *embeddedStore) Keys(ctx context.Context, prefix string) ([]string, error) {
+func (h *handle) Keys(ctx context.Context, prefix string) ([]string, error) {
 	var keys []string
-	err := s.call(ctx, func(ctx context.Context, srv *server) error {
-		candidates, err := namesIn(ctx, srv.records, prefix)
+	err := h.call(ctx, func(ctx context.Context, s *session) error {
+		candidates, err := s.namesIn(ctx, s.own(recordStream), prefix)
 		if err != nil {
 			return err
 		}
 		for _, key := range candidates {
-			record, err := srv.record(ctx, key)
+			record, err := s.record(ctx, key)
 			if err != nil {
 				return err
 			}
@@ -72,32 +72,36 @@ func (s *embeddedStore) Keys(ctx context.Context, prefix string) ([]string, erro
 	return keys, nil
 }
 
-func (s *server) record(ctx context.Context, key string) (store.Record, error) {
-	msg, err := lastOn(ctx, s.records, recordStream.subject(key))
-	if err != nil || msg == nil || isTombstone(msg) {
+func (s *session) record(ctx context.Context, key string) (store.Record, error) {
+	m, err := s.last(ctx, s.own(recordStream), key)
+	if m == nil || isTombstone(m) {
 		return store.Record{}, err
 	}
-	return store.Record{Value: msg.Data, Revision: store.Revision(msg.Sequence)}, nil
+	return store.Record{Value: m.data, Revision: store.Revision(m.sequence)}, nil
 }
 
-// replace publishes msg if its record is at the expected revision.
-func (s *server) replace(ctx context.Context, msg *nats.Msg, expected store.Revision) (uint64, error) {
+// replace publishes a key's next message if its record is at the expected revision.
+func (s *session) replace(ctx context.Context, key string, header nats.Header, value []byte, expected store.Revision) (store.Revision, error) {
+	stream := s.own(recordStream)
 	for previous := uint64(expected); ; {
-		sequence, err := s.publish(ctx, msg, natsjs.WithExpectLastSequencePerSubject(previous))
-		if !isWrongSequence(err) {
-			return sequence, err
+		header.Set(natsd.JSExpectedLastSubjSeq, strconv.FormatUint(previous, 10))
+		sequence, err := s.publish(ctx, stream.subject(key), header, value)
+		if !errors.Is(err, errWrongSequence) {
+			return store.Revision(sequence), err
 		}
 		if expected != 0 {
 			return 0, store.ErrConflict
 		}
 		// "No record" is also true of a tombstone, so try again on top of that.
-		last, err := s.records.GetLastMsgForSubject(ctx, msg.Subject)
-		if err != nil {
+		switch last, err := s.last(ctx, stream, key); {
+		case err != nil:
 			return 0, err
-		}
-		if !isTombstone(last) {
+		case last == nil || last.sequence == previous:
+			return 0, errors.New("the record is damaged, or was read from a deposed leader")
+		case !isTombstone(last):
 			return 0, store.ErrConflict
+		default:
+			previous = last.sequence
 		}
-		previous = last.Sequence
 	}
 }
