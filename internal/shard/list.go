@@ -1,0 +1,130 @@
+package shard
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ramjet/ramjet/internal/hzwire"
+)
+
+// A listState is a list. It lies whole in one shard.
+type listState struct {
+	slab
+	items     []ref
+	deadBytes int
+}
+
+func (m *machine) applyToList(c *command) (result outcome, added int) {
+	l := m.lists[c.Name]
+	if l == nil || c.Action != actSplice {
+		l = &listState{}
+	}
+	result.Number = int64(len(l.items))
+	at := c.At
+	if at == atEnd {
+		at = result.Number
+	}
+	if at > result.Number-int64(c.Removes) {
+		result.Refusal = outOfRange
+		return result, 0
+	}
+	added = l.splice(int(at), c.Removes, c.Ops)
+	if m.lists[c.Name] = l; len(l.items) == 0 {
+		delete(m.lists, c.Name)
+	}
+	return result, added
+}
+
+func (l *listState) splice(at, removes int, entries []byte) (added int) {
+	for _, r := range l.items[at : at+removes] {
+		_, size := readEntry(l.from(r))
+		l.deadBytes += size
+	}
+	var refs []ref
+	for len(entries) > 0 {
+		e, size := readEntry(entries)
+		refs, entries = append(refs, l.append(e)), entries[size:]
+	}
+	if l.items = slices.Replace(l.items, at, at+removes, refs...); l.deadBytes > l.size/2 {
+		old := *l
+		*l = listState{items: make([]ref, len(old.items))}
+		for i, r := range old.items {
+			l.items[i] = l.append(old.at(r))
+		}
+	}
+	return len(refs)
+}
+
+func (l *listState) frozen() *listState {
+	return &listState{slab: slab{slices.Clone(l.chunks), l.size}, items: slices.Clone(l.items)}
+}
+
+// Home returns the shard of a list: that of its name or, as in Hazelcast, of what follows an @ in it.
+func (c *Collection) Home() int {
+	key := c.name.Text
+	if _, after, found := strings.Cut(key, "@"); found {
+		key = after
+	}
+	codec, _ := hzwire.KeyCodecFor[string]()
+	data, _ := codec.Append(nil, &key) // names are valid text
+	return ofHash(hzwire.Hash(data))
+}
+
+// Items are a list's items on their way to it.
+type Items struct{ entries []byte }
+
+// Add adds an item.
+func (i *Items) Add(item Data) { i.entries = appendEntry(i.entries, entry{value: item}) }
+
+// Size is about the number of bytes in the items.
+func (i *Items) Size() int { return len(i.entries) }
+
+// Append adds items to the end of a list, all at once. With a step, it returns how many of the transaction's items are done.
+func (c *Collection) Append(ctx context.Context, items Items, step *Step) (done int, err error) {
+	result, err := c.submit(ctx, c.Home(), command{Action: actSplice, At: atEnd, Ops: items.entries, Step: step})
+	return int(result.Number), err
+}
+
+// Splice replaces some items of a list, from an index on, with others.
+func (c *Collection) Splice(ctx context.Context, at, removes int, items Items) error {
+	if at < 0 {
+		return c.Errorf("%w: %d is negative", ErrIndex, at)
+	}
+	result, err := c.submit(ctx, c.Home(), command{Action: actSplice, At: int64(at), Removes: removes, Ops: items.entries})
+	if result.Refusal == outOfRange {
+		return c.OutOfRange(at, int(result.Number))
+	}
+	return err
+}
+
+// OutOfRange returns the error for an index that a list does not have.
+func (c *Collection) OutOfRange(index, length int) error {
+	return c.Errorf("%w: it is %d, and the length is %d", ErrIndex, index, length)
+}
+
+// Slice returns a list's length, and those of the items from one index up to another that it has, as of one instant.
+func (c *Collection) Slice(ctx context.Context, from, to int) (items []Data, length int, err error) {
+	reply, err := sliceList.call(ctx, c, c.Home(), indexes{from, to})
+	return reply.Items, reply.Length, err
+}
+
+type indexes struct{ From, To int }
+
+type listSlice struct {
+	Items  []Data
+	Length int
+}
+
+var sliceList = reading("slice", func(s *shard, c *Collection, q indexes) (reply listSlice) {
+	if l := s.lists[c.name]; l != nil {
+		reply.Length = len(l.items)
+		to := min(max(q.To, 0), reply.Length)
+		refs := l.items[min(max(q.From, 0), to):to]
+		reply.Items = make([]Data, len(refs))
+		for i, r := range refs {
+			reply.Items[i] = l.at(r).value
+		}
+	}
+	return reply
+})

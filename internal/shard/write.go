@@ -1,0 +1,215 @@
+package shard
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/ramjet/ramjet/internal/hzwire"
+	"github.com/ramjet/ramjet/store"
+)
+
+// MaxEntrySize is the most bytes in a key and its value together, or in a list's item.
+const MaxEntrySize = 32 << 20
+
+// CheckSize refuses an entry that is past the limit.
+func (c *Collection) CheckSize(key, value Data) error {
+	if size := len(key) + len(value); size > MaxEntrySize {
+		return c.Errorf("the entry is %w: it has %d bytes, and the limit is %d", ErrTooLarge, size, MaxEntrySize)
+	}
+	return nil
+}
+
+// ErrSuperseded refuses a write that a later execution, or a later transaction, has overtaken.
+var ErrSuperseded = errors.New("a later execution of the job has written here")
+
+// A lane has one call at a time, so a shard knows a repeat by the lane's last number.
+type lanes struct {
+	mu   sync.Mutex
+	free []Serial
+}
+
+func (l *lanes) take() Serial {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.free) == 0 {
+		return Serial{rand.Text()[:16], 1}
+	}
+	lane := l.free[len(l.free)-1]
+	l.free = l.free[:len(l.free)-1]
+	lane.Number++
+	return lane
+}
+
+func (l *lanes) release(lane Serial) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.free = append(l.free, lane)
+}
+
+var commitCommand = serving("commit", func(ctx context.Context, s *shard, c *Collection, cmd command) (outcome, error) {
+	result, err := s.commit(ctx, cmd)
+	if err == nil && cmd.Action == actWrite && c.config.MaxEntries > 0 {
+		err = c.evictSurplus(ctx)
+	}
+	return result, err
+})
+
+// submit has a shard apply a command once. After an error the command's slices must not be reused.
+func (c *Collection) submit(ctx context.Context, shard int, cmd command) (outcome, error) {
+	if err := ctx.Err(); err != nil {
+		return outcome{}, err
+	}
+	cmd.Name, cmd.Journal = c.name, c.config.JournalCapacity > 0
+	if !c.service.host.Volatile {
+		cmd.Call = c.service.lanes.take()
+		defer c.service.lanes.release(cmd.Call)
+	}
+	result, err := commitCommand.call(ctx, c, shard, cmd)
+	if err == nil && result.Refusal == superseded {
+		return result, c.Errorf("%w", ErrSuperseded)
+	}
+	if r := c.replica.Load(); r != nil && err == nil && cmd.Action <= actDestroy {
+		err = r.await(ctx, shard, result.Next)
+	}
+	if err != nil && !errors.Is(err, store.ErrUnknown) {
+		err = fmt.Errorf("%w (%w)", err, store.ErrUnknown)
+	}
+	return result, err
+}
+
+// submitToAll gives a command to every shard that the collection can lie in.
+func (c *Collection) submitToAll(ctx context.Context, cmd command) error {
+	shards := All
+	if c.name.Space == Lists {
+		shards = []int{c.Home()}
+	}
+	return c.service.onShards(shards, !c.service.host.Volatile, func(shard int) error {
+		_, err := c.submit(ctx, shard, cmd)
+		return err
+	})
+}
+
+// Clear removes all entries or items.
+func (c *Collection) Clear(ctx context.Context) error {
+	return c.submitToAll(ctx, command{Action: actClear})
+}
+
+// Destroy also removes the indexes, and the events that no reader needs.
+func (c *Collection) Destroy(ctx context.Context) error {
+	return c.submitToAll(ctx, command{Action: actDestroy})
+}
+
+// AddIndex indexes an attribute, unless it has an index.
+func (c *Collection) AddIndex(ctx context.Context, attribute string) error {
+	if _, err := hzwire.NewPath(attribute, nil); err != nil {
+		return c.Errorf("%w", err)
+	}
+	return c.submitToAll(ctx, command{Action: actAddIndex, Subject: attribute})
+}
+
+// OpenSink lets a sink take steps in the collection's shards, until CloseSink.
+func (c *Collection) OpenSink(ctx context.Context, sink string) error {
+	return c.submitToAll(ctx, command{Action: actOpenSink, Subject: sink})
+}
+
+// CloseSink says that all the sink's steps have been taken. Any that is sent again is refused with [ErrSuperseded].
+func (c *Collection) CloseSink(ctx context.Context, sink string) error {
+	return c.submitToAll(ctx, command{Action: actCloseSink, Subject: sink})
+}
+
+// A Change is what is to become of one key.
+type Change struct {
+	Key   Data
+	Value Data // none deletes the key
+	// If Conditional is set, the change is made only if the key has the value Expected; none means that it is absent.
+	Conditional bool
+	Expected    Data
+	// TTL is 0 for the map's own, and negative for none.
+	TTL time.Duration
+}
+
+// A script is changes for one shard.
+type script struct {
+	ops    []byte
+	hashes []int32
+}
+
+func (s *script) add(c *Collection, change *Change, hash int32) {
+	o := op{key: change.Key, value: change.Value, expected: change.Expected, ttl: int64(max(change.TTL, 0))}
+	if change.TTL == 0 {
+		o.ttl = int64(c.config.TTL)
+	}
+	if change.Conditional {
+		o.flags = conditional
+	}
+	s.ops, s.hashes = o.appendTo(s.ops), append(s.hashes, hash)
+}
+
+// OfKey returns the shard of a key.
+func OfKey(key Data) int { return ofHash(hzwire.Hash(key)) }
+
+// Apply makes changes to keys of one shard at one instant and in order, up to the first whose condition fails,
+// and returns how many it has made.
+// With a step, it returns how many of the transaction's changes to that shard are done.
+func (c *Collection) Apply(ctx context.Context, step *Step, changes ...Change) (done int, err error) {
+	var s script
+	for i := range changes {
+		s.add(c, &changes[i], hzwire.Hash(changes[i].Key))
+	}
+	result, err := c.submit(ctx, ofHash(s.hashes[0]), command{Action: actWrite, Ops: s.ops, Hashes: s.hashes, Step: step})
+	return int(result.Number), err
+}
+
+// A Batch gathers unconditional changes, and makes them with one call per shard. It is for one goroutine.
+type Batch struct {
+	collection *Collection
+	fence      Serial
+	scripts    [Shards]script
+	size       int
+}
+
+// NewBatch returns an empty batch. Unless the fence is zero, its writes are refused where a later one of the same source has been.
+func (c *Collection) NewBatch(fence Serial) *Batch { return &Batch{collection: c, fence: fence} }
+
+// Add copies a change into the batch. With no value it deletes the key.
+func (b *Batch) Add(key, value Data) {
+	hash := hzwire.Hash(key)
+	b.scripts[ofHash(hash)].add(b.collection, &Change{Key: key, Value: value}, hash)
+	b.size += len(key) + len(value)
+}
+
+// Full reports whether the batch is large enough to make its calls cheap.
+func (b *Batch) Full() bool {
+	if b.collection.service.host.Volatile {
+		return b.size >= 256<<10
+	}
+	return b.size >= 4<<20
+}
+
+// Flush makes the changes and empties the batch. After an error, each shard has made all of its changes or none.
+func (b *Batch) Flush(ctx context.Context) error {
+	c := b.collection
+	var shards []int
+	for shard := range b.scripts {
+		if len(b.scripts[shard].hashes) > 0 {
+			shards = append(shards, shard)
+			c.spreading[shard].Add(1)
+			defer c.spreading[shard].Add(-1)
+		}
+	}
+	b.size = 0
+	err := c.service.onShards(shards, !c.service.host.Volatile, func(shard int) error {
+		s := &b.scripts[shard]
+		_, err := c.submit(ctx, shard, command{Action: actWrite, Ops: s.ops, Hashes: s.hashes, Fence: b.fence})
+		s.ops, s.hashes = s.ops[:0], s.hashes[:0]
+		return err
+	})
+	if err != nil {
+		b.scripts = [Shards]script{}
+	}
+	return err
+}

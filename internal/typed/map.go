@@ -1,0 +1,162 @@
+package typed
+
+import (
+	"context"
+	"sync"
+
+	"github.com/ramjet/ramjet/internal/hzwire"
+	"github.com/ramjet/ramjet/internal/shard"
+)
+
+// A Map is a map or cache from K to V.
+type Map[K comparable, V any] struct {
+	Shape
+	Key   Part[K]
+	Value Part[V]
+
+	scratch sync.Pool // of *scratch[K, V]
+}
+
+// A scratch keeps a read of one key from allocating.
+type scratch[K, V any] struct {
+	key   K
+	value V
+	data  shard.Data
+}
+
+// OpenMap returns a map, or says what is wrong with its name or types.
+func OpenMap[K comparable, V any](s *shard.Service, name shard.Name) (*Map[K, V], error) {
+	return open(s, name, func(c *shard.Collection) (m *Map[K, V], err error) {
+		m = &Map[K, V]{Shape: Shape{Collection: c}}
+		if m.Key, err = newPart(&m.Shape, "key", hzwire.KeyCodecFor[K]); err != nil {
+			return nil, err
+		}
+		if m.Value, err = newPart(&m.Shape, "value", hzwire.CodecFor[V]); err != nil {
+			return nil, err
+		}
+		m.keyType, m.valueType = m.Key.codec.Type(), m.Value.codec.Type()
+		m.scratch.New = func() any { return new(scratch[K, V]) }
+		return m, nil
+	})
+}
+
+// Read returns the value that get finds for a key.
+func (m *Map[K, V]) Read(key K, get func(key shard.Data) (shard.Data, error)) (value V, found bool, err error) {
+	s := m.scratch.Get().(*scratch[K, V])
+	defer func() {
+		*s = scratch[K, V]{data: s.data}
+		m.scratch.Put(s)
+	}()
+	s.key = key
+	if s.data, err = m.Key.Append(s.data[:0], &s.key); err != nil {
+		return value, false, err
+	}
+	data, err := get(s.data)
+	if err != nil || len(data) == 0 {
+		return value, false, err
+	}
+	if err := m.Value.Decode(data, &s.value); err != nil {
+		return value, false, err
+	}
+	return s.value, true, nil
+}
+
+// Encode serializes an entry in reuse's memory. With a nil value, that is none.
+func (m *Map[K, V]) Encode(reuse []byte, key *K, value *V) (keyData, valueData shard.Data, _ []byte, err error) {
+	data, err := m.Key.Append(reuse[:0], key)
+	split := len(data)
+	if err == nil && value != nil {
+		data, err = m.Value.Append(data, value)
+	}
+	if err == nil {
+		err = m.CheckSize(data[:split], data[split:])
+	}
+	return data[:split], data[split:], data, err
+}
+
+// Decode overwrites a key and a value.
+func (m *Map[K, V]) Decode(keyData, valueData shard.Data, key *K, value *V) error {
+	if err := m.Key.Decode(keyData, key); err != nil {
+		return err
+	}
+	return m.Value.Decode(valueData, value)
+}
+
+// A Writer gathers changes to a map. It is for one goroutine.
+type Writer[K comparable, V any] struct {
+	*shard.Batch
+	to   *Map[K, V]
+	data []byte
+}
+
+// NewWriter returns an empty writer. See [shard.Collection.NewBatch].
+func (m *Map[K, V]) NewWriter(fence shard.Serial) *Writer[K, V] {
+	return &Writer[K, V]{Batch: m.NewBatch(fence), to: m}
+}
+
+// Set adds an entry or, with a nil value, a deletion.
+func (w *Writer[K, V]) Set(key *K, value *V) error {
+	keyData, valueData, data, err := w.to.Encode(w.data, key, value)
+	if w.data = data; err == nil {
+		w.Add(keyData, valueData)
+	}
+	return err
+}
+
+// A Lookup gets the values of many keys at a time. It is for one goroutine.
+type Lookup[K comparable, V any] struct {
+	in     *Map[K, V]
+	lookup *shard.Lookup
+	key    shard.Data
+	value  V
+}
+
+// NewLookup returns a lookup.
+func (m *Map[K, V]) NewLookup() *Lookup[K, V] {
+	return &Lookup[K, V]{in: m, lookup: m.Collection.NewLookup()}
+}
+
+// Get visits each key's value, in order. After an error the lookup must not be used again.
+func (l *Lookup[K, V]) Get(ctx context.Context, keys []K, visit func(i int, value V, found bool)) (err error) {
+	for i := range keys {
+		if l.key, err = l.in.Key.Append(l.key[:0], &keys[i]); err != nil {
+			return err
+		}
+		l.lookup.Add(l.key)
+	}
+	values, err := l.lookup.Get(ctx)
+	if err != nil {
+		return err
+	}
+	defer clear(values)
+	for i, data := range values {
+		if len(data) == 0 {
+			visit(i, *new(V), false)
+			continue
+		}
+		if err := l.in.Value.Decode(data, &l.value); err != nil {
+			return err
+		}
+		visit(i, l.value, true)
+	}
+	return nil
+}
+
+// Change returns the change that gives a key what update makes of its stored value, on the condition that it still has that.
+func (m *Map[K, V]) Change(key, stored shard.Data, update func(old V, found bool) (value V, keep bool)) (change shard.Change, err error) {
+	change = shard.Change{Key: key, Conditional: true, Expected: stored}
+	var value V
+	found := len(stored) > 0
+	if found {
+		if err := m.Value.Decode(stored, &value); err != nil {
+			return change, err
+		}
+	}
+	if value, found = update(value, found); !found {
+		return change, nil
+	}
+	if change.Value, err = m.Value.Append(nil, &value); err != nil {
+		return change, err
+	}
+	return change, m.CheckSize(key, change.Value)
+}
