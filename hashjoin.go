@@ -27,7 +27,7 @@ func (s Stage[T]) hashJoin[U any, K comparable, R any](stage *plan.Stage, table 
 	_, err := codec.KeyOf[K]()
 	s.pipeline.graph().Mistake(stage, err)
 	built := plan.Flow[*operator.JoinTable[K, U]]{Node: s.pipeline.graph().Add(&plan.Node{
-		Stage: stage, Part: "table", Layout: plan.Single, Inputs: []plan.Input{table.flow.To(0).InOrder(true)},
+		Stage: stage, Part: "table", Layout: plan.Replica, Inputs: []plan.Input{table.flow.To(0).InOrder(true)},
 		Check: needsBounded("it cannot be a hash join's table"), Build: running(operator.BuildTable(tableKey)),
 	})}
 	return s.pipeline.add[R](&plan.Node{

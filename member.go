@@ -7,22 +7,33 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/job"
+	"github.com/ramjet/ramjet/internal/plan"
+	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/internal/shard"
+	"github.com/ramjet/ramjet/internal/transport"
 	"github.com/ramjet/ramjet/store"
 )
 
 // Config's zero value is one in-memory member that opens no port and writes no file.
 type Config struct {
-	// Name appears in the member's log.
+	// Name appears in the member's log. A source with PerMember knows the member by it after a restart.
 	Name string
 	// Store keeps the jobs and their snapshots. With jetstream.Embedded they survive the process.
-	// Only one member may use a store at a time.
+	// Members that share a store are a cluster.
 	Store store.Opener
+	// Listen is the host:port at which a member of a cluster talks to the others. The default is a free
+	// port on the store's host, or on loopback. Any other address needs the store to have a secret or certificates.
+	Listen string
+	// Advertise is where the others reach it, if not at Listen: a host:port, or a host alone.
+	Advertise string
 	// Jobs are the definitions by which the member resumes the store's jobs when it starts.
-	// A job whose definition is not here resumes when it is submitted again.
+	// A job whose definition is not here resumes when it is submitted again. In a cluster,
+	// a member runs only the jobs whose definitions are here.
 	Jobs []Definition
 	// Grid configures the maps and caches. It should be the same on every member.
 	Grid grid.Config
@@ -33,19 +44,30 @@ type Config struct {
 
 // A Member runs jobs.
 type Member struct {
-	options []Option
-	grid    *grid.Grid
-	jobs    *job.Manager
-	close   func() error
+	options   []Option
+	store     store.Store
+	grid      *grid.Grid
+	closeGrid func()
+	jobs      *job.Manager
+
+	// These are set in a cluster.
+	token    string
+	endpoint *transport.Endpoint
+	node     *cluster.Node
+
+	stopping sync.Once
+	stopped  error
 }
 
-// Start opens the store and resumes the jobs that were running in it. The member outlives ctx.
-func Start(ctx context.Context, cfg Config) (*Member, error) {
+// Start opens the store, joins the cluster if the store is shared, and resumes the jobs that were running in it.
+// The member outlives ctx.
+func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 	logger := cmp.Or(cfg.Logger, slog.Default())
 	if cfg.Name != "" {
 		logger = logger.With("member", cfg.Name)
 	}
-	m := &Member{options: append([]Option{Logger(logger)}, cfg.Options...)}
+	named := Option{func(s *plan.Settings) { s.MemberName = cfg.Name }}
+	m := &Member{options: append([]Option{Logger(logger), named}, cfg.Options...)}
 	builds := map[string]job.Build{}
 	for _, def := range cfg.Jobs {
 		if def == nil || builds[def.Name()] != nil {
@@ -53,29 +75,72 @@ func Start(ctx context.Context, cfg Config) (*Member, error) {
 		}
 		builds[def.Name()] = def.builder(m)
 	}
-	s, err := cmp.Or[store.Opener](cfg.Store, store.NewMemory()).Open(ctx)
-	if err != nil {
+	if m.store, err = cmp.Or[store.Opener](cfg.Store, store.NewMemory()).Open(ctx); err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
-	closeGrid, err := m.openGrid(cfg.Grid, shard.Host{Store: s, Volatile: cfg.Store == nil, Logger: logger})
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
+	if err := m.open(ctx, cfg, logger, builds); err != nil {
+		return nil, errors.Join(err, m.Close())
 	}
-	if m.jobs, err = job.Open(ctx, s, logger, builds); err != nil {
-		closeGrid()
-		return nil, errors.Join(err, s.Close())
-	}
-	m.close = sync.OnceValue(func() error {
-		m.jobs.Close()
-		closeGrid()
-		return s.Close()
-	})
+	rig.From(ctx).Crash = m.crash
 	return m, nil
 }
 
-// Close has each running job take a last snapshot and stop, and closes the store. The jobs
-// go on when a member next opens it. After 30 seconds it stops waiting for those snapshots.
-func (m *Member) Close() error { return m.close() }
+func (m *Member) open(ctx context.Context, cfg Config, logger *slog.Logger, builds map[string]job.Build) (err error) {
+	if m.store.Network() != nil {
+		err = m.join(ctx, cfg, logger)
+	} else if cfg.Listen != "" || cfg.Advertise != "" {
+		err = errors.New("Config.Listen and Config.Advertise are for a member of a cluster, and the store is not shared")
+	}
+	if err != nil {
+		return err
+	}
+	m.closeGrid, err = m.openGrid(cfg.Grid, shard.Host{Store: m.store, Volatile: cfg.Store == nil, Node: m.node, Endpoint: m.endpoint, Logger: logger})
+	if err != nil {
+		return err
+	}
+	m.jobs, err = job.Open(ctx, m.store, logger, builds)
+	return err
+}
+
+// leaveTimeout is how long Close waits for the member's shards to be handed over.
+const leaveTimeout = 30 * time.Second
+
+// Close has each running job take a last snapshot and stop, and closes the store. The jobs go on when a member
+// next opens it; in a cluster, they and the member's share of the grid move to the others at once.
+// It waits for at most 30 seconds for those snapshots, and as long for leaving the cluster.
+func (m *Member) Close() error {
+	m.stopping.Do(func() {
+		if m.jobs != nil {
+			m.jobs.Close()
+		}
+		if m.node != nil {
+			ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
+			defer cancel()
+			m.stopped = m.node.Leave(ctx)
+		}
+		if m.closeGrid != nil {
+			m.closeGrid()
+		}
+		if m.endpoint != nil {
+			m.stopped = errors.Join(m.stopped, m.endpoint.Close())
+		}
+		m.stopped = errors.Join(m.stopped, m.store.Close())
+	})
+	return m.stopped
+}
+
+// crash cuts the member off from its store first, so that nothing it does while it stops can be seen there.
+func (m *Member) crash() {
+	m.stopping.Do(func() {
+		m.stopped = m.store.Close()
+		if m.node != nil {
+			m.node.Close()
+			m.stopped = errors.Join(m.stopped, m.endpoint.Close())
+		}
+		m.jobs.Close()
+		m.closeGrid()
+	})
+}
 
 // NewPipeline returns a pipeline with the member's options and grid. Run, Collect and All run it on this member alone.
 func (m *Member) NewPipeline() *Pipeline { return NewPipeline(m.options...) }

@@ -35,6 +35,8 @@ type Context struct {
 	MemberIndex, MemberCount int
 	// MemberIDs are those members' IDs in the cluster, by index. It is nil outside a cluster and in Pipeline.Run.
 	MemberIDs []string
+	// MemberName is this member's Config.Name. Unlike its ID and index, it is the same after a restart.
+	MemberName string
 	// Grid is the member's grid. It is nil in a pipeline that belongs to no member.
 	Grid   *grid.Grid
 	Logger *slog.Logger
@@ -48,7 +50,7 @@ func newContext(scope flow.Scope) Context {
 	return Context{
 		Context: scope.Context(),
 		JobName: place.Name, StageName: place.Stage, JobID: place.ID, Epoch: place.Epoch, Guarantee: place.Guarantee,
-		Restored: place.Restored, Settling: place.Settling, Snapshots: place.KeepsState, Grid: g,
+		Restored: place.Restored, Settling: place.Settling, Snapshots: place.KeepsState, Grid: g, MemberName: place.MemberName,
 		GlobalIndex: place.Index, TotalParallelism: place.Parallelism,
 		LocalIndex: place.Index / place.Members, LocalParallelism: place.Parallelism / place.Members,
 		MemberIndex: place.Index % place.Members, MemberCount: place.Members, MemberIDs: slices.Clone(place.MemberIDs),

@@ -94,7 +94,7 @@ type Edge[T any] struct{ def *flow.Edge }
 // AddEdge connects an output to an input. An output with several edges sends
 // every item on each, and an input with several receives from all.
 func (d *DAG) AddEdge[T any](from Vertex, output Output[T], to Vertex, input Input[T]) Edge[T] {
-	def := &flow.Edge{From: from.def, Output: int(output), To: to.def, Input: int(input), Items: &flow.Slice[T]{}}
+	def := &flow.Edge{From: from.def, Output: int(output), To: to.def, Input: int(input), Items: &flow.Slice[T]{}, NewCarrier: codec.NewCarrier[T]}
 	(*flow.Graph)(d).AddEdge(def)
 	return Edge[T]{def}
 }

@@ -39,7 +39,7 @@ func (d *DAG) AddTimestampedSource[T any](source Source[T], policy EventTimePoli
 	policy.Native = true
 	reader := d.AddSource(source, SourcePlan{EventTime: &policy})
 	marker := d.AddVertex(reader.def.Name+"/watermarks", GenerateWatermarks[T](policy)).LocalParallelism(reader.def.Parallelism)
-	marker.def.Err = policy.Validate()
+	marker.def.Confined, marker.def.Err = reader.def.Confined, policy.Validate()
 	d.AddEdge(reader, Output[T](0), marker, Input[T](0)).Isolated()
 	return marker
 }

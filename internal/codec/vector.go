@@ -39,6 +39,16 @@ type Vector interface {
 // its input, and if it fails, the vector's values are as they were.
 func VectorOf[T any](values *[]T) Vector { return &vector[T]{values, valueTypeOf[T]()} }
 
+// Decode appends n values to a vector, from data that this executable encoded, and returns the rest of the data.
+func Decode(into Vector, src []byte, n int) (rest []byte, err error) {
+	schema, _ := into.Schema() // Decoder fails too
+	decode, err := into.Decoder(schema)
+	if err != nil {
+		return nil, err
+	}
+	return decode(src, n)
+}
+
 type vector[T any] struct {
 	values *[]T
 	*valueType

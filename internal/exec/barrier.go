@@ -12,8 +12,8 @@ import (
 
 // A barrier divides every flow into before and after. A processor that has had it on all its inlets makes its part of a cut.
 type barrier struct {
-	saves bool // processors save their state
-	halts bool // nothing moves after it
+	number int // counts the execution's cuts after the first, alike on all members
+	CutOptions
 
 	// Guarded by coordination.lock.
 	cuts map[*node]*nodeCut
@@ -48,8 +48,8 @@ func (n *node) passBarrierIfAligned() {
 }
 
 func (n *node) passBarrier(b *barrier) {
-	cut := n.cut(b.saves)
-	n.aligning, n.passed, n.halted = nil, b, b.halts
+	cut := n.cut(b.Saves)
+	n.aligning, n.passed, n.halted = nil, b, b.Halts
 	for _, in := range n.inlets {
 		in.aligned = false
 	}

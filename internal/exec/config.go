@@ -13,7 +13,19 @@ type Config struct {
 	NoFusion    bool
 	Logger      *slog.Logger
 	Grid        any // for [flow.Place]
+	MemberName  string
+	// Submitted graphs must be able to run on a cluster, whether or not they do.
+	Submitted bool
+	Roster
 }
+
+// A Roster says which members run an execution, and which of them this is. Its zero value is a member on its own.
+type Roster struct {
+	MemberIDs []string
+	Self      int
+}
+
+func (r Roster) size() int { return max(1, len(r.MemberIDs)) }
 
 // DefaultBatchSize keeps a batch and its scratch columns within a core's cache.
 const DefaultBatchSize = 1024

@@ -25,7 +25,7 @@ type Cut struct {
 // A VertexCut is a vertex's part of a [Cut].
 type VertexCut struct {
 	*flow.Vertex
-	// Processors has the parts that each processor saved.
+	// Processors has the parts that each of this member's processors saved.
 	Processors [][]*flow.Part
 	Finished   bool
 	flow.EventTime
@@ -42,15 +42,20 @@ type coordination struct {
 	uncommitted atomic.Int64
 	commits     atomic.Bool // some processor has a Commit hook
 	released    atomic.Bool
+	cutsAsked   int
 
 	lock   sync.Mutex
 	finals map[*node]*nodeCut
+	newest *barrier // which may have come from another member before this one was asked to cut
 }
 
 func (c *coordination) init(nodes []*node, options Options) {
 	c.progress, c.drained, c.finals = make(chan struct{}, 1), make(chan struct{}), make(map[*node]*nodeCut, len(nodes))
+	if len(nodes) == 0 {
+		close(c.drained)
+	}
 	if options.FirstCut {
-		c.firstBarrier = &barrier{saves: options.KeepsState && options.Saved == nil, cuts: map[*node]*nodeCut{}}
+		c.firstBarrier = &barrier{CutOptions: CutOptions{Saves: options.KeepsState && options.Saved == nil}, cuts: map[*node]*nodeCut{}}
 	}
 }
 
@@ -112,8 +117,10 @@ type CutOptions struct {
 }
 
 // Cut sends a barrier from the sources and waits until it has passed all processors. CanCut must be true.
+// In a cluster that holds for all members, and each must cut before any cuts again.
 func (x *Execution) Cut(options CutOptions) (*Cut, error) {
-	b := &barrier{saves: options.Saves, halts: options.Halts, cuts: map[*node]*nodeCut{}}
+	x.cutsAsked++
+	b := x.barrierNumbered(x.cutsAsked, options)
 	x.barrier.Store(b)
 	for _, t := range x.tasks {
 		if t.nodes[0].vertex.Source {
@@ -121,6 +128,15 @@ func (x *Execution) Cut(options CutOptions) (*Cut, error) {
 		}
 	}
 	return x.awaitCut(b)
+}
+
+func (x *Execution) barrierNumbered(number int, options CutOptions) *barrier {
+	x.lock.Lock()
+	defer x.lock.Unlock()
+	if x.newest == nil || x.newest.number != number {
+		x.newest = &barrier{number: number, CutOptions: options, cuts: map[*node]*nodeCut{}}
+	}
+	return x.newest
 }
 
 // awaitCut waits until each processor has passed the barrier, or has completed without it.
@@ -138,7 +154,7 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 	cut := &Cut{Final: len(b.cuts) == 0, nodes: b.cuts}
 	b.cuts = nil // the nodes keep the barrier, but the state is the caller's
 	for _, n := range x.nodes {
-		if n.index == 0 {
+		if n.index < n.vertex.members {
 			cut.Vertices = append(cut.Vertices, VertexCut{Vertex: n.vertex.Vertex, Finished: true, EventTime: flow.EventTime{Watermark: math.MaxInt64, Horizon: flow.NoWatermark}})
 		}
 		v, part := &cut.Vertices[len(cut.Vertices)-1], cut.nodes[n]
@@ -149,7 +165,7 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 			cut.nodes[n] = part
 		}
 		cut.Counts = cut.Counts.Plus(part.counts)
-		if b.saves && part.unsaved != nil {
+		if b.Saves && part.unsaved != nil {
 			return nil, part.unsaved
 		}
 		v.Processors = append(v.Processors, part.parts)
@@ -159,13 +175,22 @@ func (x *Execution) awaitCut(b *barrier) (*Cut, error) {
 }
 
 // Commit tells the processors that the cut is safe, and waits until they have acted on that.
-// Sources are told only after all others and, unless they are InStore, only if acknowledge is set.
+// It is CommitSinks and then CommitSources.
 func (x *Execution) Commit(cut *Cut, acknowledge bool) error {
-	err := x.commit(cut, func(v *vertex) bool { return !v.Source })
-	if err == nil {
-		err = x.commit(cut, func(v *vertex) bool { return v.Source && (acknowledge || v.InStore) })
+	if err := x.CommitSinks(cut); err != nil {
+		return err
 	}
-	return err
+	return x.CommitSources(cut, acknowledge)
+}
+
+// CommitSinks tells all processors but the sources.
+func (x *Execution) CommitSinks(cut *Cut) error {
+	return x.commit(cut, func(v *vertex) bool { return !v.Source })
+}
+
+// CommitSources tells the sources that are InStore, and with acknowledge all. The sinks of all members must have committed.
+func (x *Execution) CommitSources(cut *Cut, acknowledge bool) error {
+	return x.commit(cut, func(v *vertex) bool { return v.Source && (acknowledge || v.InStore) })
 }
 
 func (x *Execution) commit(cut *Cut, told func(*vertex) bool) error {
@@ -182,6 +207,7 @@ func (x *Execution) commit(cut *Cut, told func(*vertex) bool) error {
 // Release lets the processors that were waiting for the final commit close.
 func (x *Execution) Release() {
 	x.released.Store(true)
+	x.disconnect()
 	for _, t := range x.tasks {
 		t.ring()
 	}

@@ -1,9 +1,10 @@
-// Package exec runs a graph on one member.
+// Package exec runs one member's part of a graph.
 //
 // Vertices that are joined one to one are fused into chains, and each copy of a
 // chain is a task: one goroutine that pushes a batch through all its
 // processors. Between tasks there is a queue per producer and consumer, on
 // which the producer blocks when it is out of credit.
+// Between members, such a queue has a half on each side of a connection.
 //
 // A cut is a consistent view of all processors, made by aligned barriers.
 //
@@ -17,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +44,8 @@ type Options struct {
 	FirstCut bool
 	// Settling has only the transactional sinks get processors.
 	Settling bool
+	// Connect returns the execution's connection to another member of the layout's roster.
+	Connect func(ctx context.Context, member int) (net.Conn, error)
 }
 
 // An Execution is one run of a layout. Its owner calls Started and Proceed; then,
@@ -57,9 +61,12 @@ type Execution struct {
 	nodes   []*node
 	onces   sync.Map // key to *once
 
-	opened, started gate
-	proceed, done   chan struct{}
-	finished        map[*vertex]bool // in an earlier execution
+	peers      map[int]*peer // by member
+	disconnect context.CancelFunc
+
+	opened, openedElsewhere, started gate
+	proceed, done                    chan struct{}
+	finished                         map[*vertex]bool // in an earlier execution
 	coordination
 
 	// closeStarts and closeEnds count clean-ups, which are always awaited.
@@ -71,15 +78,16 @@ type Execution struct {
 	memberScopes []*scope
 }
 
-// A gate is passed when all tasks have arrived.
+// A gate is passed when all that it expects have arrived.
 type gate struct {
 	missing atomic.Int64
 	passed  chan struct{}
 }
 
-func (g *gate) expect(tasks int) {
-	g.missing.Store(int64(tasks))
+func (g *gate) expect(n int) {
+	g.missing.Store(int64(n) + 1)
 	g.passed = make(chan struct{})
+	g.arrive()
 }
 
 func (g *gate) arrive() {
@@ -95,10 +103,13 @@ func (l *Layout) Start(ctx context.Context, options Options) *Execution {
 	x.findFinished()
 	x.wire()
 	x.opened.expect(len(x.tasks))
+	x.openedElsewhere.expect(len(x.peers))
 	x.started.expect(len(x.tasks))
 	x.coordination.init(x.nodes, options)
+	connections := x.connect()
 	go func() {
 		defer close(x.done)
+		defer connections.Wait()
 		x.execute()
 	}()
 	return x
@@ -209,7 +220,7 @@ func (x *Execution) execute() {
 	defer x.endMemberScopes()
 	creators := map[*vertex]func(flow.Host) (flow.Hooks, error){}
 	for _, v := range x.layout.vertices {
-		if x.finished[v] && len(x.options.Saved[v.Name].Shares) == 0 || x.options.Settling && !v.Transactional {
+		if !x.hosts(v) || x.finished[v] && len(x.options.Saved[v.Name].Shares) == 0 || x.options.Settling && !v.Transactional {
 			continue
 		}
 		if x.ctx.Err() != nil || !x.guard(v.Vertex, func() (err error) {
@@ -260,5 +271,8 @@ func (x *Execution) stuckError() error {
 	}
 	return fmt.Errorf("user code has not returned, and was left running, in one of the stages %s", strings.Join(stages, ", "))
 }
+
+// hosts reports whether any of a vertex's processors are on this member.
+func (x *Execution) hosts(v *vertex) bool { return x.layout.config.Self < v.members }
 
 func (x *Execution) clock() time.Duration { return time.Since(x.began) }

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,7 +19,8 @@ type Layout struct {
 
 type vertex struct {
 	*flow.Vertex
-	parallelism int
+	parallelism int // on each of its members
+	members     int // it runs on the first so many
 	in, out     []*edge
 	// head is the first vertex of the chain that this one is fused into. One goroutine runs each copy of a chain.
 	head *vertex
@@ -34,6 +34,7 @@ type edge struct {
 	from, to *vertex
 	turns    turnRole
 	fused    bool
+	crosses  bool // it leads from member to member
 	buffered bool // has no limit, because its consumer's waiting could deadlock
 }
 
@@ -80,7 +81,7 @@ func NewLayout(graph *flow.Graph, config Config) (*Layout, []error) {
 func (l *Layout) link(graph *flow.Graph) (mistakes []error) {
 	byDefinition, names := map[*flow.Vertex]*vertex{}, map[string]bool{}
 	for _, def := range graph.Vertices() {
-		v := &vertex{Vertex: def, parallelism: def.Parallelism}
+		v := &vertex{Vertex: def, parallelism: def.Parallelism, members: l.membersOf(def)}
 		if v.parallelism == 0 {
 			v.parallelism = l.config.Parallelism
 		}
@@ -103,6 +104,10 @@ func (l *Layout) link(graph *flow.Graph) (mistakes []error) {
 			mistakes = append(mistakes, def.To.Blame(def.Err))
 		case e.to.Source:
 			mistakes = append(mistakes, def.To.Blame(errors.New("a source has no inputs")))
+		default:
+			if err := l.span(e); err != nil {
+				mistakes = append(mistakes, def.To.Blame(err))
+			}
 		}
 		e.from.out, e.to.in = append(e.from.out, e), append(e.to.in, e)
 		l.edges = append(l.edges, e)
@@ -189,7 +194,7 @@ func (l *Layout) place(v *vertex) {
 		}
 	}
 	e := v.mainInput()
-	if e == nil || e.turns == readsTurns {
+	if e == nil || e.turns == readsTurns || e.crosses {
 		return
 	}
 	switch producers := e.from.parallelism; {
@@ -199,27 +204,8 @@ func (l *Layout) place(v *vertex) {
 		if v.dealers = e.from.dealers; v.dealers > 0 {
 			e.turns = passesTurns
 		}
-		if e.fused = !e.Unfused && !e.buffered && !l.config.NoFusion; e.fused {
+		if e.fused = !e.Unfused && !e.buffered && v.members == e.from.members && !l.config.NoFusion; e.fused {
 			v.head = e.from.head
 		}
 	}
-}
-
-// consumersOf returns the processors to which a producer sends.
-func (e *edge) consumersOf(producer int) []int {
-	first, step := 0, 1
-	switch producers, consumers := e.from.parallelism, e.to.parallelism; {
-	case e.Routing == flow.AllToOne:
-		step = consumers
-	case e.Routing != flow.Isolated:
-	case e.Ordered:
-		first, step = producer%cmp.Or(e.from.dealers, producers)%consumers, consumers
-	default:
-		first, step = producer%consumers, min(producers, consumers)
-	}
-	var indexes []int
-	for i := first; i < e.to.parallelism; i += step {
-		indexes = append(indexes, i)
-	}
-	return indexes
 }

@@ -60,7 +60,8 @@ func (o *output) Consumers() int {
 	if len(o.edges) == 0 {
 		return 0
 	}
-	return o.edges[0].to.parallelism
+	_, consumers := o.edges[0].ends()
+	return consumers
 }
 
 func (n *node) addOutlet(e *edge, out outlet) {

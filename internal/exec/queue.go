@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -24,6 +25,18 @@ type message struct {
 	last      bool
 }
 
+func (m *message) reset() {
+	m.items.Reset()
+	*m = message{items: m.items, stamps: m.stamps}
+}
+
+// addControlTo puts the message's control signals behind those of an earlier one, which has no barrier.
+func (m *message) addControlTo(earlier *message) {
+	earlier.turnEnds += m.turnEnds
+	earlier.watermark, earlier.horizon = cmp.Or(m.watermark, earlier.watermark), cmp.Or(m.horizon, earlier.horizon)
+	earlier.barrier, earlier.last = m.barrier, m.last
+}
+
 func (m *message) loaded() bool { return m.items.Len() > 0 || m.news.Kind != 0 }
 
 // A queue carries messages from one producer to one consumer.
@@ -34,6 +47,9 @@ func (m *message) loaded() bool { return m.items.Len() > 0 || m.news.Kind != 0 }
 // need no credit. Items may thereby pass a watermark, which only delays it.
 type queue struct {
 	to   *inlet
+	like flow.Items    // what a message holds
+	bell chan struct{} // the consumer's
+	from *inflow       // nil unless the producer is on another member
 	room chan struct{}
 	size atomic.Int32
 
@@ -46,7 +62,9 @@ type queue struct {
 	_ flow.Gap
 }
 
-func newQueue(to *inlet) *queue { return &queue{to: to, room: make(chan struct{}, 1)} }
+func newQueue(to *inlet, like flow.Items, bell chan struct{}) *queue {
+	return &queue{to: to, like: like, bell: bell, room: make(chan struct{}, 1)}
+}
 
 func (q *queue) hasRoom() bool { return q.size.Load() < queueCredit || q.to.edge.buffered }
 
@@ -97,15 +115,27 @@ func (q *queue) reserve(from *task) *message {
 	for !q.hasRoom() {
 		from.await(q.room)
 	}
+	return q.empty()
+}
+
+func (q *queue) empty() *message {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.blank()
 }
 
+// recycle takes back a message that was not posted.
+func (q *queue) recycle(m *message) {
+	m.reset()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	m.next, q.free = q.free, m
+}
+
 func (q *queue) blank() *message {
 	m := q.free
 	if m == nil {
-		return &message{items: q.to.edge.Items.New()}
+		return &message{items: q.like.New()}
 	}
 	q.free, m.next = m.next, nil
 	return m
@@ -115,7 +145,7 @@ func (q *queue) post(m *message) {
 	q.mu.Lock()
 	q.link(m)
 	q.mu.Unlock()
-	q.to.node.task.ring()
+	ring(q.bell)
 }
 
 func (q *queue) link(m *message) {
@@ -138,7 +168,7 @@ func (q *queue) control(set func(*message)) {
 	set(q.tail)
 	q.mu.Unlock()
 	if wasEmpty {
-		q.to.node.task.ring()
+		ring(q.bell)
 	}
 }
 
@@ -157,7 +187,7 @@ func (q *queue) take(wanted func(*message) bool) *message {
 		q.tail = nil
 	}
 	left := q.size.Add(-1)
-	if q.spent != nil && left < queueCredit {
+	if q.spent != nil && left <= remoteCredit {
 		q.spent.next, q.free = q.free, q.spent
 	}
 	q.spent = m
@@ -184,10 +214,14 @@ func (q *queue) deliver(m *message) {
 	if in.edge.turns == dealsTurns && m.loaded() {
 		m.turnEnds = 1
 	}
+	items := m.items
+	if q.from != nil && m.loaded() {
+		items = q.from.unpack(m)
+	}
 	if m.news.Kind != 0 {
 		in.signal(m.news)
 	}
-	in.send(m.items, m.stamps.Stamps)
+	in.send(items, m.stamps.Stamps)
 	if in.edge.turns != readsTurns {
 		for range m.turnEnds {
 			in.signal(flow.Signal{Kind: flow.TurnEnd})
@@ -205,6 +239,5 @@ func (q *queue) deliver(m *message) {
 	if m.last {
 		in.close()
 	}
-	m.items.Reset()
-	*m = message{items: m.items, stamps: m.stamps}
+	m.reset()
 }

@@ -25,10 +25,12 @@ type scope struct {
 func (s *scope) Context() context.Context { return s.x.ctx }
 
 func (s *scope) Place() flow.Place {
+	config := &s.x.layout.config
 	return flow.Place{
-		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.parallelism, Members: 1,
+		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.total(),
+		Members: s.vertex.members, MemberIDs: config.MemberIDs[:min(s.vertex.members, len(config.MemberIDs))],
 		Restored: s.x.options.Saved != nil, Settling: s.x.options.Settling,
-		KeepsState: s.x.options.KeepsState, Grid: s.x.layout.config.Grid,
+		KeepsState: s.x.options.KeepsState, Submitted: config.Submitted, Grid: config.Grid, MemberName: config.MemberName,
 	}
 }
 
@@ -90,7 +92,7 @@ func (s *scope) end() {
 }
 
 func (x *Execution) newMemberScope(v *vertex) *scope {
-	s := &scope{x: x, vertex: v}
+	s := &scope{x: x, vertex: v, index: x.layout.config.Self}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.memberScopes = append(x.memberScopes, s)
@@ -104,12 +106,4 @@ func (x *Execution) endMemberScopes() {
 	for _, s := range scopes {
 		defer s.end()
 	}
-}
-
-func (s *scope) Share(split func() ([][]byte, error)) ([]byte, error) {
-	shares, err := split()
-	if err != nil {
-		return nil, err
-	}
-	return shares[0], nil
 }

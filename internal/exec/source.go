@@ -73,7 +73,7 @@ func (t *task) serveSource() {
 	t.serveWakes()
 	source := t.nodes[0]
 	if b := t.x.barrier.Load(); b != nil && b != source.passed {
-		if waits := source.hooks.PreparesBetweenReads || b.saves && source.hooks.Save != nil; !waits || !t.reading {
+		if waits := source.hooks.PreparesBetweenReads || b.Saves && source.hooks.Save != nil; !waits || !t.reading {
 			source.passBarrier(b)
 		}
 	}

@@ -73,7 +73,7 @@ func (t *task) run(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 	})
 }
 
-// start brings the task to where input may move. Each step waits until all tasks have taken the one before. So
+// start brings the task to where input may move. Each step waits until all tasks, on all members, have taken the one before. So
 // nothing is touched outside unless the whole snapshot fits, and a sink that cannot open costs no input.
 func (t *task) start(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 	for _, n := range t.nodes {
@@ -87,12 +87,13 @@ func (t *task) start(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 	}
 	t.x.opened.arrive()
 	t.await(t.x.opened.passed)
+	t.await(t.x.openedElsewhere.passed)
 	for _, n := range t.nodes {
 		n.call(n.hooks.Start)
 	}
 	if b := t.x.firstBarrier; b != nil { // nothing has moved, so it need not travel
 		for _, n := range t.nodes {
-			t.x.report(b, n, n.cut(b.saves))
+			t.x.report(b, n, n.cut(b.Saves))
 		}
 	}
 	t.x.started.arrive()

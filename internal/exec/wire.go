@@ -6,12 +6,19 @@ import (
 	"github.com/ramjet/ramjet/internal/flow"
 )
 
-// wire makes the execution's tasks and nodes, and the links and queues between them.
+// wire makes this member's tasks and nodes, and the links and queues between them and to other members.
 func (x *Execution) wire() {
+	x.peers = map[int]*peer{}
+	for member := range x.layout.config.size() {
+		if member != x.layout.config.Self {
+			x.peers[member] = newPeer(x, member)
+		}
+	}
 	nodes := map[*vertex][]*node{}
 	for _, v := range x.layout.vertices {
-		for i := range v.parallelism {
-			n := &node{scope: scope{x: x, vertex: v, index: i}, outputs: map[int]*output{}, watermark: flow.NoWatermark, horizon: flow.NoWatermark}
+		for i := 0; i < v.parallelism && x.hosts(v); i++ {
+			n := &node{outputs: map[int]*output{}, watermark: flow.NoWatermark, horizon: flow.NoWatermark}
+			n.x, n.vertex, n.index = x, v, i*v.members+x.layout.config.Self
 			n.shown.Store(flow.NoWatermark)
 			x.nodes = append(x.nodes, n)
 			if v.head == v {
@@ -25,12 +32,17 @@ func (x *Execution) wire() {
 		}
 	}
 	for _, e := range x.layout.edges {
-		if e.fused {
-			for i, producer := range nodes[e.from] {
-				producer.addOutlet(e, nodes[e.to][i].addInlet(e))
+		switch producers, consumers := nodes[e.from], nodes[e.to]; {
+		case e.fused:
+			for i, producer := range producers {
+				producer.addOutlet(e, consumers[i].addInlet(e))
 			}
-		} else {
-			wireExchange(e, nodes[e.from], nodes[e.to])
+		case e.crosses:
+			x.wireExchange(e, amongAll(e.from, producers), amongAll(e.to, consumers))
+		case len(producers) > 0:
+			x.wireExchange(e, producers, consumers)
+		default:
+			wireEnded(e, consumers)
 		}
 	}
 	for _, t := range x.tasks {
@@ -38,27 +50,57 @@ func (x *Execution) wire() {
 	}
 }
 
-func wireExchange(e *edge, producers, consumers []*node) {
+// amongAll returns a vertex's nodes by their global indexes, with nil for those of other members.
+func amongAll(v *vertex, here []*node) []*node {
+	all := make([]*node, v.total())
+	for _, n := range here {
+		all[n.index] = n
+	}
+	return all
+}
+
+// wireExchange makes a queue for each pair of a producer and a consumer, or this member's half of it.
+// All members go through the pairs in one order, which numbers the flows on each connection.
+func (x *Execution) wireExchange(e *edge, producers, consumers []*node) {
 	type turnGroup struct{ dealer, consumer int }
-	groups := map[turnGroup]*turnReader{}
+	groups, dealers := map[turnGroup]*turnReader{}, e.from.dealers*len(producers)/e.from.parallelism
 	for i, producer := range producers {
-		out := &exchange{edge: e, task: producer.task}
+		var queues []*queue
 		for _, c := range e.consumersOf(i) {
-			q := newQueue(consumers[c].addInlet(e))
-			out.queues = append(out.queues, q)
+			if consumers[c] == nil {
+				if producer != nil {
+					queues = append(queues, x.peers[c%e.to.members].addOutflow(e))
+				}
+				continue
+			}
 			t := consumers[c].task
+			q := newQueue(consumers[c].addInlet(e), e.Items, t.bell)
+			if queues = append(queues, q); producer == nil {
+				x.peers[i%e.from.members].addInflow(q)
+			}
 			if e.turns != readsTurns {
 				t.feeds = append(t.feeds, &feed{reader: q, edge: e})
 				continue
 			}
-			group := turnGroup{i % e.from.dealers, c}
+			group := turnGroup{i % dealers, c}
 			if groups[group] == nil {
 				groups[group] = &turnReader{}
 				t.feeds = append(t.feeds, &feed{reader: groups[group], edge: e})
 			}
 			groups[group].add(q)
 		}
-		producer.addOutlet(e, out)
+		if producer != nil {
+			producer.addOutlet(e, &exchange{edge: e, task: producer.task, queues: queues})
+		}
+	}
+}
+
+// wireEnded gives an input that ends at once to the consumers of an edge whose items all stay on another member.
+func wireEnded(e *edge, consumers []*node) {
+	for _, n := range consumers {
+		q := newQueue(n.addInlet(e), e.Items, n.task.bell)
+		q.control(func(m *message) { m.last = true })
+		n.task.feeds = append(n.task.feeds, &feed{reader: q, edge: e})
 	}
 }
 

@@ -22,20 +22,26 @@ type Partition struct {
 	Name string
 	// Way tells apart partitions of one name that have been merged.
 	Way       string
+	serial    uint64
 	watermark *atomic.Int64
 }
 
+var partitionSerials atomic.Uint64
+
 // NewPartition returns a partition that has no watermark yet.
 func NewPartition(name string) *Partition {
-	p := &Partition{Name: name, watermark: new(atomic.Int64)}
+	p := &Partition{Name: name, serial: partitionSerials.Add(1), watermark: new(atomic.Int64)}
 	p.watermark.Store(NoWatermark)
 	return p
 }
 
 // Alias returns a second identity for the same part of the input, as it leaves a merge that it entered by the given input.
 func (p *Partition) Alias(input int) *Partition {
-	return &Partition{p.Name, strconv.Itoa(input) + ":" + p.Way, p.watermark}
+	return &Partition{p.Name, strconv.Itoa(input) + ":" + p.Way, partitionSerials.Add(1), p.watermark}
 }
+
+// Serial stands for the partition's identity on its way to another process. It is never 0.
+func (p *Partition) Serial() uint64 { return p.serial }
 
 // Watermark tells the partition's source how far event time has got in it.
 func (p *Partition) Watermark() int64 { return p.watermark.Load() }

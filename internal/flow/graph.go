@@ -122,12 +122,22 @@ type Edge struct {
 	Ordered, Unfused bool
 	// Local is set if the items stay on their member.
 	Local bool
+	// NewCarrier fails if the items cannot be sent to another member.
+	NewCarrier func() (Carrier, error)
 	// Err is a mistake in the edge's definition.
 	Err error
 }
 
 // A Partitioner writes each item's key partition to partitions.
 type Partitioner func(items Items, partitions []uint16)
+
+// A Carrier turns an edge's items into bytes and back. One goroutine uses it.
+type Carrier interface {
+	// Encode appends the selected items to dst.
+	Encode(dst []byte, items Items, sel Selection) ([]byte, error)
+	// Decode returns the n items of one or more calls of Encode. They are valid until the next call.
+	Decode(src []byte, n int) (Items, error)
+}
 
 // A Scope is the lifetime of a processor, or of a vertex on a member.
 type Scope interface {
@@ -142,9 +152,9 @@ type Scope interface {
 	// Once returns what create returned for the first call with this key on this member in this execution.
 	// The scope that create gets ends with the execution.
 	Once(key any, create func(Scope) (any, error)) (any, error)
-	// Share calls split on the first of the vertex's members, and returns the element of its result that is this member's.
-	// All those members must call it, in the same order.
-	Share(split func() ([][]byte, error)) ([]byte, error)
+	// Gather waits until all the vertex's members have called it as often as this one, and returns their data by member.
+	// Any scope of the vertex may call it, at any time in the execution.
+	Gather(ctx context.Context, data []byte) ([][]byte, error)
 }
 
 // A Place says where a processor runs. For a member's scope, Index is that of its first processor.
@@ -156,6 +166,8 @@ type Place struct {
 	Members            int
 	// MemberIDs is nil outside a cluster.
 	MemberIDs []string
+	// MemberName is that of this member.
+	MemberName string
 	// Submitted says that the job must be able to run on a cluster.
 	Submitted  bool
 	Settling   bool

@@ -7,16 +7,6 @@ import (
 	"github.com/ramjet/ramjet/internal/span"
 )
 
-// A Partial is what one processor has folded, of one frame, for the keys that another owns.
-type Partial[K comparable] struct {
-	frameContents[K]
-	items int64 // how many were folded; counted only once the partial could arrive late
-	owner int
-}
-
-// Owner returns the index of the processor that the partial is for.
-func (p Partial[K]) Owner() int { return p.owner }
-
 // Folds reports whether a feed can be folded before the exchange, by [Fold].
 func (f Feed[K, R]) Folds(window span.Window) bool {
 	return f.traits.Combines && !f.traits.Ordered && !window.IsSession() && window.Early() == 0

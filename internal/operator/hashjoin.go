@@ -17,7 +17,7 @@ type JoinTable[K comparable, U any] struct {
 	starts []int32
 }
 
-// BuildTable reads all its input and emits one [*JoinTable].
+// BuildTable reads all its input and emits one [*JoinTable]. If there are several processors, each must get all the rows.
 func BuildTable[U any, K comparable](key func(U) K) Supplier {
 	return supplying(func() core.Processor { return &tableBuilder[K, U]{key: key} })
 }
@@ -27,11 +27,12 @@ type tableBuilder[K comparable, U any] struct {
 	space *keyspace[K]
 	rows  []U
 	slots []int32 // of each row
+	saves bool    // for all the processors
 	out   *core.Emitter[*JoinTable[K, U]]
 }
 
 func (t *tableBuilder[K, U]) Open(ports *core.Ports) (err error) {
-	t.out = ports.Emitter(core.Output[*JoinTable[K, U]](0))
+	t.out, t.saves = ports.Emitter(core.Output[*JoinTable[K, U]](0)), ports.Context.GlobalIndex == 0
 	ports.Receive(core.Input[U](0), func(b core.Batch[U]) error {
 		t.add(b.Items)
 		return nil
@@ -47,7 +48,9 @@ func (t *tableBuilder[K, U]) add(rows []U) {
 
 // Save is called before the first row and after the last, as no barrier passes while the table is awaited.
 func (t *tableBuilder[K, U]) Save(to *core.StateWriter) error {
-	(*state.Writer)(to).PutLasting("table", new(*flow.Part), t.rows)
+	if t.saves {
+		(*state.Writer)(to).PutLasting("table", new(*flow.Part), t.rows)
+	}
 	return nil
 }
 

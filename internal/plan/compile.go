@@ -20,8 +20,9 @@ type step struct {
 
 	absorbed *step // the producer whose work it does too
 
-	vertex core.Vertex
-	shape  shape
+	confined bool // to one member
+	vertex   core.Vertex
+	shape    shape
 }
 
 // A link is an input whose ends have been resolved.
@@ -31,19 +32,18 @@ type link struct {
 }
 
 type compiler struct {
-	dag       *core.DAG
-	cores     int
-	submitted bool
-	steps     []*step // producers first
-	names     map[*Stage]string
-	mistakes  []error
+	dag      *core.DAG
+	cores    int
+	steps    []*step // producers first
+	names    map[*Stage]string
+	mistakes []error
 }
 
 // compile adds the graph's vertices and edges to dag.
 // It returns the mistakes that it finds, and compiles
 // what it can in spite of them, so that the DAG's own can be found too.
 func (g *Graph) compile(dag *core.DAG, settings Settings) []error {
-	c := &compiler{dag: dag, cores: settings.Parallelism, submitted: settings.Submitted, names: nameStages(g.nodes)}
+	c := &compiler{dag: dag, cores: settings.Parallelism, names: nameStages(g.nodes)}
 	for _, m := range g.mistakes {
 		c.blame(m.stage, m.err)
 	}
@@ -69,6 +69,7 @@ func (g *Graph) compile(dag *core.DAG, settings Settings) []error {
 		c.absorb()
 	}
 	c.inferBackward()
+	c.confine()
 	for _, s := range c.steps {
 		c.build(s)
 	}

@@ -7,7 +7,6 @@ package plan
 
 import (
 	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/internal/codec"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/operator"
 )
@@ -97,8 +96,10 @@ const (
 	Whole
 	// ByKey nodes have a processor per core.
 	ByKey
-	// Single nodes have one processor.
+	// Single nodes have one processor in the whole cluster.
 	Single
+	// Replica nodes have one processor on each of their consumer's members, which gets all the input.
+	Replica
 )
 
 // TimeEffect says what a node does to event times.
@@ -157,8 +158,8 @@ type Input struct {
 
 	connect func(dag *core.DAG, from core.Vertex, output int, to core.Vertex, port int, e edge)
 	relay   core.Supplier[core.Processor]
-	// carriable says why the items could not be sent to another member. It is nil for the engine's own types.
-	carriable func() error
+	// newCarrier is set for items that the codec cannot encode by itself.
+	newCarrier func() (flow.Carrier, error)
 }
 
 // orderNeed says whether a node's results depend on the order of an input.
@@ -182,9 +183,9 @@ func (f Flow[T]) ByKey[K comparable](port int, key func(T) K) Input {
 }
 
 // ByOwner is ByKey for items that name their processor.
-func (f Flow[T]) ByOwner(port int, owner func(T) int) Input {
+func (f Flow[T]) ByOwner(port int, owner func(T) int, newCarrier func() (flow.Carrier, error)) Input {
 	in := f.input(port, func(e core.Edge[T]) { e.PartitionedBy(owner) })
-	in.carriable = nil
+	in.newCarrier = newCarrier
 	return in
 }
 
@@ -192,22 +193,22 @@ func (f Flow[T]) input(port int, partition func(core.Edge[T])) Input {
 	return Input{
 		from: f.Node, output: f.Output, port: port, rebalanced: f.Rebalanced, keyed: partition != nil,
 		relay: operator.Peek[T](nil),
-		carriable: func() error {
-			_, err := codec.VectorOf(new([]T)).Schema()
-			return err
-		},
 		connect: func(dag *core.DAG, from core.Vertex, output int, to core.Vertex, port int, spec edge) {
 			e := dag.AddEdge(from, core.Output[T](output), to, core.Input[T](port))
 			switch spec.routing {
 			case flow.Partitioned:
 				partition(e)
 			case flow.Broadcast:
-				e.Broadcast().Priority(-1)
+				e.Broadcast()
 			case flow.AllToOne:
 				e.AllToOne()
 			case flow.Isolated:
 				e.Isolated()
 			case flow.Unicast:
+			}
+			e.Priority(spec.priority)
+			if spec.local {
+				e.Local()
 			}
 			if spec.ordered {
 				e.Ordered()

@@ -22,8 +22,6 @@ type Pipeline struct {
 type Settings struct {
 	exec.Config
 	CommitInterval time.Duration
-	// Submitted pipelines must be able to run on a cluster.
-	Submitted bool
 }
 
 // Graph returns the pipeline's stages.

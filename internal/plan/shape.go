@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
@@ -25,8 +24,9 @@ func (s shape) lanes() int { return cmp.Or(s.dealers, s.processors) }
 
 // An edge is the planner's choice for a link.
 type edge struct {
-	routing          flow.Routing
-	ordered, unfused bool
+	routing                 flow.Routing
+	priority                int
+	ordered, unfused, local bool
 }
 
 // ordered reports whether l's items have an order that must be kept.
@@ -48,22 +48,18 @@ func (c *compiler) build(s *step) {
 		s.vertex = s.BuildWithProducer(c.dag, func(err error) error { return flow.Absorbed{StageError: c.stageError(s.absorbed.Stage, err)} })
 	}
 	c.label(s.vertex, s, name, s.shape.processors).AfterJob(s.AfterJob)
-	vertices := (*flow.Graph)(c.dag).Vertices()
-	vertices[len(vertices)-1].Anonymous = c.anonymous(s)
+	c.lastVertex().Anonymous = c.anonymous(s)
 	if s.Holds {
 		s.vertex.HoldsResults()
 	}
 	for _, in := range s.inputs {
 		switch {
 		case in.table:
-			in.connect(c.dag, in.from.vertex, in.output, s.vertex, in.port, edge{routing: flow.Broadcast})
+			in.connect(c.dag, in.from.vertex, in.output, s.vertex, in.port, edge{routing: flow.Broadcast, priority: -1, local: true})
+		case s.Layout == Replica:
+			in.connect(c.dag, in.from.vertex, in.output, s.vertex, in.port, edge{routing: flow.Broadcast, ordered: in.ordered()})
 		case s.Layout == ByKey || s.Layout == Single:
-			c.checkCarriable(in)
-			e := edge{routing: flow.AllToOne, ordered: in.ordered(), unfused: s.Unfused}
-			if in.keyed {
-				e.routing = flow.Partitioned
-			}
-			in.connect(c.dag, in.from.vertex, in.output, s.vertex, in.port, e)
+			c.gather(in)
 		default:
 			c.share(in, name)
 		}
@@ -71,21 +67,31 @@ func (c *compiler) build(s *step) {
 	s.shape.shuffled = s.shape.shuffled || s.Shuffles && !s.facts.KeepPartitions()
 }
 
-// checkCarriable refuses, even on one member, items that a cluster could not send.
-func (c *compiler) checkCarriable(in link) {
-	if !c.submitted || in.carriable == nil {
-		return
-	}
-	if err := in.carriable(); err != nil {
-		c.blame(in.to.Stage, fmt.Errorf("its input cannot be encoded, as a submitted job's must: %w", err))
-	}
-}
-
+// label describes the vertex that was added last.
 func (c *compiler) label(v core.Vertex, s *step, name string, processors int) core.Vertex {
-	return v.Named(name).PartOf(c.names[s.Stage], s.Stage.site).LocalParallelism(processors)
+	v.Named(name).PartOf(c.names[s.Stage], s.Stage.site).LocalParallelism(processors)
+	c.lastVertex().Confined = s.confined
+	return v
 }
 
-// share connects a step whose processors may take any share of the input.
+func (c *compiler) lastVertex() *flow.Vertex {
+	vertices := (*flow.Graph)(c.dag).Vertices()
+	return vertices[len(vertices)-1]
+}
+
+// gather connects a step whose processors each get all the items of some keys, or of all.
+func (c *compiler) gather(in link) {
+	e := edge{routing: flow.AllToOne, ordered: in.ordered(), unfused: in.to.Unfused}
+	if in.keyed {
+		e.routing = flow.Partitioned
+	}
+	in.connect(c.dag, in.from.vertex, in.output, in.to.vertex, in.port, e)
+	if edges := (*flow.Graph)(c.dag).Edges(); in.newCarrier != nil {
+		edges[len(edges)-1].NewCarrier = in.newCarrier
+	}
+}
+
+// share connects a step whose processors may take any share of the input. Only Rebalance takes items off their member.
 func (c *compiler) share(in link, name string) {
 	s, up := in.to, in.from.shape
 	from, output := in.from.vertex, in.output
@@ -94,7 +100,7 @@ func (c *compiler) share(in link, name string) {
 	case in.rebalances():
 		e.routing, s.shape.shuffled = flow.Unicast, true
 	case s.shape.processors == 1:
-		e.routing, e.ordered, s.shape.shuffled = flow.AllToOne, in.ordered(), up.shuffled
+		e.routing, e.local, e.ordered, s.shape.shuffled = flow.AllToOne, true, in.ordered(), up.shuffled
 	case !in.ordered():
 		s.shape.shuffled = up.shuffled || up.dealers > 0 || s.shape.processors > up.processors
 	case s.Layout == Whole || s.shape.processors != up.processors && s.shape.processors <= up.lanes():
@@ -121,12 +127,12 @@ func (c *compiler) processors(s *step) int {
 	switch {
 	case s.Source != nil:
 		return c.sourceProcessors(s)
-	case s.Layout == Single:
+	case s.Layout == Single || s.Layout == Replica:
 		if asked > 1 && s.Part == "" {
 			c.blame(s.Stage, errors.New("it must see all items, so its local parallelism cannot be more than 1"))
 		}
 		return 1
-	case s.Layout == ByKey && s.facts.KeepPartitions() && s.facts.Unbounded:
+	case s.keyedInOrder():
 		if asked > 1 {
 			c.blame(s.Stage, errors.New("running it in parallel would reorder the items whose timestamps are set later; set them before it"))
 		}
@@ -159,7 +165,7 @@ func (c *compiler) sourceProcessors(s *step) int {
 		c.blame(s.Stage, errors.New("the source is not distributed, so its local parallelism cannot be more than 1"))
 	case asked > 0:
 		return asked
-	case s.Source.PerCore != nil && s.Source.PerCore(s.facts.SourcePlan):
+	case s.perCore():
 		return c.cores
 	}
 	return max(1, s.Source.LocalParallelism)
