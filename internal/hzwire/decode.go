@@ -39,9 +39,16 @@ func (dec *TypeDecoder) DecodeValue(v Value, into unsafe.Pointer) error {
 }
 
 func (dec *TypeDecoder) decodeData(d Data, p unsafe.Pointer) error {
-	if dec.root.class == classStruct && len(d) > headerSize && int32At(d, typeIDAt) == idCompact {
+	switch class := dec.root.class; {
+	case len(d) < headerSize:
+	case class == classStruct && int32At(d, typeIDAt) == idCompact:
 		r := reading{dec, budgetFor(len(d))}
 		return dec.explain(r.compactRecord(dec.root, d, headerSize, p, 0))
+	case class == classString && int32At(d, typeIDAt) == idString:
+		if text, _, ok := sizedAt(d, headerSize); ok {
+			*(*string)(p) = string(text)
+			return nil
+		}
 	}
 	v, err := ValueOf(d)
 	if err != nil {

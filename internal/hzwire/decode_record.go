@@ -125,7 +125,7 @@ func (dec *TypeDecoder) planFor(t *Type, id int64) (*plan, error) {
 		stored := schema.fields[b.stored]
 		same := stored.fieldKind == fieldKind{kind: b.kind}
 		switch {
-		case same && b.size == 8 && (b.class == classInt || b.class == classFloat):
+		case same && b.verbatim:
 			p.words = append(p.words, move{stored.at, b.offset})
 		case same && b.class == classString:
 			p.strings = append(p.strings, move{stored.at, b.offset})

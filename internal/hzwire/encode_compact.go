@@ -17,7 +17,7 @@ func (t *Type) appendRecord(dst []byte, p unsafe.Pointer, depth int) (_ []byte, 
 	}
 	start := len(dst)
 	for i := range t.numbers {
-		if f := &t.numbers[i]; f.isInt64() {
+		if f := &t.numbers[i]; f.verbatim {
 			dst = appendInt64(dst, *(*int64)(unsafe.Add(p, f.offset)))
 		} else {
 			dst = f.appendPrimitive(dst, unsafe.Add(p, f.offset))

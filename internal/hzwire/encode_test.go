@@ -146,6 +146,7 @@ func TestCompactNames(t *testing.T) {
 	}
 }
 
+// GoldenRec lets a test embed goldenRec as an exported field.
 type GoldenRec = goldenRec
 
 func wantRefused[T any](t *testing.T, v T, parts ...string) {

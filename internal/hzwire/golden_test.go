@@ -115,8 +115,10 @@ func TestSchemasFetchWhatTheyLack(t *testing.T) {
 		}
 		return schema, nil
 	})
-	if must(schemas.Find(schema.ID())) != schema || must(schemas.Find(schema.ID())) != schema || fetches != 1 {
-		t.Errorf("%d fetches, want the schema from one", fetches)
+	for range 2 {
+		if must(schemas.Find(schema.ID())) != schema || fetches != 1 {
+			t.Errorf("%d fetches, want the schema from one", fetches)
+		}
 	}
 	for id, want := range map[int64]error{1: ErrUnknownSchema, 2: errDown} {
 		if _, err := schemas.Find(id); !errors.Is(err, want) {

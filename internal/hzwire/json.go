@@ -19,6 +19,8 @@ var (
 	lenientJSON = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	jsonToGo    = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.FormatDurationAsNano(true))
 
+	noName = jsontext.Value(`""`)
+
 	errInvalidJSON = errors.New("the text is not valid JSON")
 )
 
@@ -99,7 +101,7 @@ func (v Value) jsonMembers(dst []member) ([]member, error) {
 		return text[end-len(part) : end]
 	}
 	for err == nil && s.PeekKind() != '}' && s.PeekKind() != ']' {
-		name := jsontext.Value(`""`)
+		name := noName
 		if v.kind == Record {
 			name = next()
 		}

@@ -3,6 +3,7 @@ package hzwire
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -78,8 +79,8 @@ func (p *Path) OnKey() bool { return p.onKey }
 func (p *Path) Many() bool { return p.many }
 
 // Read appends the attribute's value, or its values for [any]. What is missing is null, and so is [any] of
-// an empty array outside JSON. An exact name wins, and otherwise case is ignored. Looking inside an
-// opaque value is an error.
+// an empty array; but as in Hazelcast, [any] of a JSON array gives only what is there. An exact name wins,
+// and otherwise case is ignored. Looking inside an opaque value is an error.
 func (p *Path) Read(key, value Data, dst []Value) ([]Value, error) {
 	if p.onKey {
 		value = key
@@ -140,11 +141,16 @@ func (p *Path) walkItems(array Value, index int, rest []step, dst []Value) ([]Va
 	if index != anyIndex {
 		items.count = index + 1
 	}
+	start := len(dst)
 	for err = p.budget.spend(items.count); err == nil && items.more(); {
 		var item Value
 		if item, err = items.next(); err == nil && items.index > index {
 			dst, err = p.walk(item, rest, dst)
 		}
+	}
+	if index == anyIndex && array.FromJSON() {
+		found := slices.DeleteFunc(dst[start:], func(v Value) bool { return !v.FromJSON() })
+		dst = dst[:start+len(found)]
 	}
 	return dst, err
 }

@@ -63,7 +63,7 @@ func TestPathsInOtherFormats(t *testing.T) {
 	})
 	wantAttributes(t, nil, document(`{"a": {"b\u0043": "x\n"}, "n": [1, 2.5, 1e2, 9223372036854775808, true, null], "A": [], "m": [[1], [2]]}`),
 		map[string]string{
-			"a.bc": "JSON string x\n", "a": "JSON record", "A[any]": "", "A[0]": "null", "m[any][0]": "JSON int64 1, JSON int64 2",
+			"a.bc": "JSON string x\n", "a": "JSON record", "A[any]": "", "n[any].x": "", "A[0]": "null", "m[any][0]": "JSON int64 1, JSON int64 2",
 			"n[any]": "JSON int64 1, JSON float64 2.5, JSON float64 100, JSON float64 9.223372036854776e+18, JSON bool true, JSON null",
 		})
 }

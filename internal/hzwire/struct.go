@@ -50,6 +50,7 @@ func (c *compiler) addStructField(t *Type, f reflect.StructField, offset uintptr
 
 // addField adds f, or its keys and its values if it is a map.
 func (t *Type) addField(f field) {
+	f.verbatim = f.size == 8 && (f.class == classInt || f.class == classFloat && !f.inKey)
 	if f.class == classMap {
 		values := f
 		values.Type, values.name, values.isMapValues = f.values, f.name+valuesSuffix, true

@@ -38,8 +38,9 @@ func parseCivil(kind Kind, b []byte) civil {
 
 func timeOf(kind Kind, b []byte) (Value, error) {
 	c := parseCivil(kind, b)
-	if c.month < 1 || c.month > 12 || c.day < 1 || c.day > 31 || c.hour > 23 || c.minute > 59 || c.second > 59 ||
-		c.nano < 0 || c.nano >= 1e9 || c.offset < -maxOffset || c.offset > maxOffset {
+	if c.year < -maxYear || c.year > maxYear || c.month < 1 || c.month > 12 || c.day < 1 || c.day > 31 ||
+		c.hour > 23 || c.minute > 59 || c.second > 59 || c.nano < 0 || c.nano >= 1e9 ||
+		c.offset < -maxOffset || c.offset > maxOffset {
 		return Value{}, errDamaged
 	}
 	return Value{raw: view(b), shape: shape{kind: kind}}, nil

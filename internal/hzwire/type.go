@@ -72,7 +72,8 @@ type field struct {
 	goName   string
 	offset   uintptr
 	optional bool
-	slot     int // in the offset table
+	slot     int  // in the fixed area or the offset table
+	verbatim bool // an 8-byte number whose bits are stored as they are
 
 	// A map's keys stand for the whole map, and its values for nothing.
 	wholeMap    *Type

@@ -1,6 +1,8 @@
 package peers;
 
 import com.hazelcast.core.HazelcastJsonValue;
+import com.hazelcast.internal.json.Json;
+import com.hazelcast.internal.json.JsonArray;
 import com.hazelcast.internal.json.JsonObject;
 import com.hazelcast.nio.serialization.genericrecord.GenericRecord;
 import com.hazelcast.nio.serialization.genericrecord.GenericRecordBuilder;
@@ -70,6 +72,11 @@ final class SerialValues {
         var document = new HazelcastJsonValue(new JsonObject().add("id", i64()).add("name", text()).toString());
         out.add("json", document, "id", "name", "nothing");
         out.add("json item", document);
+        var parts = new JsonArray();
+        some(() -> bit() ? new JsonObject().add("id", i64()) : bit() ? new JsonObject().add("id", Json.NULL) : new JsonObject())
+                .forEach(parts::add);
+        out.add("json", new HazelcastJsonValue(new JsonObject().add("parts", parts).toString()),
+                "parts[any].id", "parts[1].id", "nothing[any]");
     }
 
     private void addCollections(SerialSamples out) {
