@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/ramjet/ramjet/internal/hzwire"
 )
@@ -126,7 +127,11 @@ func withPattern(op op, attribute, source string) Tree {
 	return onAttribute(n)
 }
 
+// canonical drops a leading "this.", which Hazelcast takes for a field's name in a serialized predicate.
+func canonical(attribute string) string { return strings.TrimPrefix(attribute, "this.") }
+
 func onAttribute(n node) Tree {
+	n.attribute = canonical(n.attribute)
 	if _, err := hzwire.NewPath(n.attribute, nil); err != nil {
 		return failed(err)
 	}

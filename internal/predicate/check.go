@@ -36,6 +36,10 @@ func (t Tree) Check(key, value *hzwire.Type, schemas *hzwire.Schemas, stored fun
 
 // checkKind is stricter than a matcher, which follows Hazelcast in taking any string but "true" for false.
 func (n *node) checkKind(kind hzwire.Kind) error {
+	isUUID := func(l literal) bool { return l.Kind() == hzwire.UUID }
+	if kind == hzwire.Array && n.operands != nil && slices.ContainsFunc(n.literals, isUUID) {
+		kind = hzwire.UUID // a [16]byte field
+	}
 	if err := n.appliesTo(kind); err != nil || kind != hzwire.Bool {
 		return err
 	}

@@ -43,7 +43,7 @@ var javaClasses = map[int32][]string{
 	-52:  {"java.time.LocalTime", javaComparable},
 	-53:  {"java.time.LocalDateTime", javaComparable},
 	-54:  {"java.time.OffsetDateTime", javaComparable},
-	-130: {"com.hazelcast.core.HazelcastJsonValue"},
+	-130: {"com.hazelcast.core.HazelcastJsonValue", javaComparable},
 }
 
 // classMatcher tests whether values are instances of a class.

@@ -7,6 +7,7 @@ import "github.com/ramjet/ramjet/internal/hzwire"
 type Index struct {
 	path       *hzwire.Path
 	values     []hzwire.Value
+	placer     placer
 	ranked     postings
 	unreadable postings // always candidates, so that the caller's recheck decides or fails
 }
@@ -38,8 +39,8 @@ func (x *Index) update(key, value hzwire.Data, ref uint64, change func(*postings
 	values, err := x.path.Read(key, value, x.values[:0])
 	if err == nil {
 		for i := range values {
-			o := ordinalOf(&values[i])
-			change(&x.ranked, posting{rankOf(domainOf[values[i].Kind()], &o), ref})
+			kind, o := x.placer.place(&values[i])
+			change(&x.ranked, posting{rankOf(domainOf[kind], &o), ref})
 		}
 		x.values = values
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -24,16 +23,7 @@ type literal struct {
 
 // newLiteral serializes a Go value as a field of its type would be.
 func newLiteral(value any) (literal, error) {
-	plain := value
-	switch v := dereference(reflect.ValueOf(value)); {
-	case !v.IsValid():
-		plain = nil
-	case v.CanUint() && v.Uint() > math.MaxInt64:
-		plain = new(big.Int).SetUint64(v.Uint())
-	case v.CanUint():
-		plain = int64(v.Uint())
-	}
-	object, err := hzwire.AppendObject(nil, plain)
+	object, err := hzwire.AppendObject(nil, value)
 	var l literal
 	if err == nil {
 		l, _, err = readLiteral(object, 0)
@@ -41,15 +31,13 @@ func newLiteral(value any) (literal, error) {
 	if err != nil {
 		return l, fmt.Errorf("a value of type %T cannot be compared: %w", value, err)
 	}
-	return l, nil
-}
-
-// dereference follows pointers. A nil one gives the zero Value.
-func dereference(v reflect.Value) reflect.Value {
-	for i := 0; i < MaxDepth && v.Kind() == reflect.Pointer; i++ {
-		v = v.Elem()
+	// Hazelcast compares a long with any number, but a BigInteger only with its like.
+	if l.Kind() == hzwire.BigInt {
+		if n, _ := l.Decimal(); n.IsInt64() {
+			return newLiteral(n.Int64())
+		}
 	}
-	return v
+	return l, nil
 }
 
 // readLiteral returns the nested object at a position in buf, which it aliases, and the position after it.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ramjet/ramjet/internal/hzwire"
 )
@@ -16,6 +17,8 @@ type Matcher struct {
 
 	path   *hzwire.Path
 	values []hzwire.Value
+	placer placer
+	array  *outerArray // of a test for null on [any]
 
 	// The test as it applies to the kind that the attribute last had, which is seldom another.
 	kind     hzwire.Kind
@@ -47,8 +50,12 @@ func (m *Matcher) init(n *node, schemas *hzwire.Schemas) (err error) {
 	case n.op == opInstanceOf:
 		m.classes = &classMatcher{class: n.class, schemas: schemas, names: map[*hzwire.Schema]string{}}
 	case n.op != opPartition:
-		m.path, err = hzwire.NewPath(n.attribute, schemas)
 		m.values = make([]hzwire.Value, 0, 1)
+		m.path, err = hzwire.NewPath(n.attribute, schemas)
+		if array, _, many := strings.Cut(n.attribute, "[any]"); many && err == nil && n.acceptsNull() {
+			m.array = new(outerArray)
+			m.array.path, err = hzwire.NewPath(array, schemas)
+		}
 	}
 	return err
 }
@@ -67,8 +74,16 @@ func (m *Matcher) Match(key, value hzwire.Data) (bool, error) {
 		n := values[0].Int()
 		return (uint64(n-m.least) <= uint64(m.most-m.least)) != m.node.negated, nil
 	}
+	return m.matchValues(key, value, values)
+}
+
+func (m *Matcher) matchValues(key, value hzwire.Data, values []hzwire.Value) (bool, error) {
 	if cap(values) > cap(m.values) {
 		m.values = values[:0]
+	}
+	if m.array != nil && m.array.isJSON(key, value) {
+		// An item of a JSON array that lacks the attribute is passed over. Only a written null is null.
+		values = slices.DeleteFunc(values, func(v hzwire.Value) bool { return !v.FromJSON() })
 	}
 	for i := range values {
 		if accepted, err := m.accepts(&values[i]); accepted || err != nil {
@@ -76,6 +91,17 @@ func (m *Matcher) Match(key, value hzwire.Data) (bool, error) {
 		}
 	}
 	return m.node.negated, nil
+}
+
+// outerArray reads the array that a path's first [any] goes through.
+type outerArray struct {
+	path  *hzwire.Path
+	value [1]hzwire.Value
+}
+
+func (a *outerArray) isJSON(key, value hzwire.Data) bool {
+	found, err := a.path.Read(key, value, a.value[:0])
+	return err == nil && found[0].Kind() == hzwire.Array && found[0].FromJSON()
 }
 
 // matchEntry is Match for the nodes that have no attribute.
@@ -98,10 +124,11 @@ func (m *Matcher) matchEntry(key, value hzwire.Data) (bool, error) {
 
 // accepts applies the test, without its negation, to one value of the attribute.
 func (m *Matcher) accepts(v *hzwire.Value) (bool, error) {
-	n, kind := m.node, v.Kind()
+	n := m.node
+	kind, o := m.placer.place(v)
 	switch {
 	case kind == hzwire.Null:
-		return n.operands != nil && n.hasNull, nil
+		return n.acceptsNull(), nil
 	case domainOf[kind] == unorderedDomain && v.FromJSON():
 		return false, nil
 	case kind != m.kind:
@@ -110,9 +137,8 @@ func (m *Matcher) accepts(v *hzwire.Value) (bool, error) {
 		}
 	}
 	if n.pattern != nil {
-		return n.pattern.matches(v.Text()), nil
+		return n.pattern.matches(o.text), nil
 	}
-	o := ordinalOf(v)
 	if m.set == nil {
 		return m.interval.contains(&o), nil
 	}

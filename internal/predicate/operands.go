@@ -52,6 +52,8 @@ type interval struct{ from, to ordinal }
 
 func (i *interval) contains(o *ordinal) bool { return o.compare(&i.from) >= 0 && o.compare(&i.to) <= 0 }
 
+func (n *node) acceptsNull() bool { return n.operands != nil && n.hasNull }
+
 func (n *node) isRange() bool { return n.op == opBetween || n.op == opCompare }
 
 // interval returns what a range test accepts, given its converted literals.

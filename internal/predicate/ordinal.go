@@ -1,10 +1,10 @@
 package predicate
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/hzwire"
@@ -140,23 +140,31 @@ func uuidOrdinal(id [16]byte) ordinal {
 	return ordinal{major: int64(binary.BigEndian.Uint64(id[:])), minor: int64(binary.BigEndian.Uint64(id[8:]))}
 }
 
-// decimalOrdinal places unscaled × 10^-scale. Its text is the sign and the first digit's position in five bytes of
-// seven bits, then the significant digits. Nothing is multiplied out, so a huge scale costs nothing.
+// decimalOrdinal places unscaled × 10^-scale.
 func decimalOrdinal(unscaled string, scale int64) ordinal {
+	return ordinal{text: string(appendDecimalText(nil, []byte(unscaled), scale))}
+}
+
+// appendDecimalText appends the sign and the first digit's position in five bytes of seven bits, and then
+// the significant digits. Nothing is multiplied out, so a huge scale costs nothing.
+func appendDecimalText(text, unscaled []byte, scale int64) []byte {
 	const zero, one = 1 << 34, 1 << 33
-	digits, negative := strings.CutPrefix(unscaled, "-")
-	digits = strings.TrimLeft(digits, "0")
+	digits, negative := bytes.CutPrefix(unscaled, []byte("-"))
+	digits = bytes.TrimLeft(digits, "0")
 	magnitude := one + int64(len(digits)) - scale
-	if digits = strings.TrimRight(digits, "0"); digits == "" {
+	if digits = bytes.TrimRight(digits, "0"); len(digits) == 0 {
 		magnitude, negative = 0, false
+	} else if negative {
+		magnitude = -magnitude
 	}
-	if negative {
-		// The last byte is above every digit, so that -1.2 is above -1.25.
-		magnitude, digits = -magnitude, strings.Map(func(digit rune) rune { return '0' + '9' - digit }, digits)+":"
+	for shift := 28; shift >= 0; shift -= 7 {
+		text = append(text, byte((zero+magnitude)>>shift)&0x7f)
 	}
-	var head [5]byte
-	for i := range head {
-		head[i] = byte((zero+magnitude)>>(28-7*i)) & 0x7f
+	if !negative {
+		return append(text, digits...)
 	}
-	return ordinal{text: string(head[:]) + digits}
+	for _, digit := range digits {
+		text = append(text, '0'+'9'-digit)
+	}
+	return append(text, '9'+1) // so that -1.2 is above -1.25
 }

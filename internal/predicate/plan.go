@@ -44,9 +44,7 @@ func plan(n *node, attributes []string) *Plan {
 }
 
 func planTest(n *node, attributes []string) *Plan {
-	index := slices.IndexFunc(attributes, func(indexed string) bool {
-		return strings.TrimPrefix(indexed, "this.") == strings.TrimPrefix(n.attribute, "this.")
-	})
+	index := slices.IndexFunc(attributes, func(indexed string) bool { return canonical(indexed) == n.attribute })
 	if index < 0 || n.negated || n.operands == nil && (n.pattern == nil || n.pattern.prefix == "") {
 		return nil
 	}
@@ -141,7 +139,7 @@ func (p *Plan) eachRange(d domain, yield func(rankRange) bool) bool {
 	n, all := p.tests[0], wholeDomain(d)
 	switch {
 	case d == nullDomain:
-		return n.operands == nil || !n.hasNull || yield(all)
+		return !n.acceptsNull() || yield(all)
 	case n.pattern != nil && d == stringDomain:
 		return yield(sharingBytes(rankOf(d, &ordinal{text: n.pattern.prefix}), len(n.pattern.prefix)))
 	case n.pattern != nil, slices.ContainsFunc(p.tests, func(n *node) bool { return n.convertedTo(d).misfit != nil }):

@@ -84,7 +84,7 @@ func (p Projection[R]) MarshalBinary() ([]byte, error) {
 		w.identified(projectionFactory, singleAttributeClass)
 	}
 	for _, attribute := range p.attributes {
-		w.text(attribute)
+		w.text(canonical(attribute))
 	}
 	return w, nil
 }
@@ -93,6 +93,7 @@ func (p Projection[R]) MarshalBinary() ([]byte, error) {
 type Projector[R any] struct {
 	columns []column
 	decoder *hzwire.Decoder[R] // of a single attribute
+	isInt64 bool               // R is, so an integer needs no decoder
 	value   [1]hzwire.Value
 }
 
@@ -125,6 +126,7 @@ func (p Projection[R]) Projector(schemas *hzwire.Schemas) (_ *Projector[R], err 
 	if p.intoFields {
 		err = bindFields(projector.columns, reflect.TypeFor[R](), schemas)
 	} else {
+		projector.isInt64 = reflect.TypeFor[R]() == reflect.TypeFor[int64]()
 		projector.decoder, err = hzwire.DecoderOf[R](schemas)
 	}
 	return projector, err
@@ -159,6 +161,8 @@ func (p *Projector[R]) Project(key, value hzwire.Data, into *R) (ok bool, err er
 			err = c.fill(values[0], unsafe.Pointer(into))
 		case values[0].Kind() == hzwire.Null:
 			return false, nil
+		case p.isInt64 && values[0].Kind().IsInt():
+			*(*int64)(unsafe.Pointer(into)) = values[0].Int()
 		default:
 			err = p.decoder.DecodeValue(values[0], into)
 		}
