@@ -13,19 +13,20 @@ const module = "github.com/ramjet/ramjet"
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
 	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest", "crashtest"},
-	{"ramjettest", "bench/peers"},
+	{"ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
-	{"internal/plan", "internal/job"},
+	{"internal/plan", "internal/job", "internal/hzserver"},
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
-	{"aggregate", "window", "join"},
+	{"aggregate", "window", "join", "hazelcast"},
 	{"core"},
-	{"grid"},
+	{"grid", "internal/hzproto"},
 	{"internal/typed"},
 	{"internal/shard", "internal/rig", "query"},
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
 	{"internal/transport", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
 	{"internal/codec", "store", "internal/trust"},
 	{"internal/flow", "internal/testmain"},
+	{"internal/connections"},
 }
 
 func layerOf(t *testing.T, importPath string) int {

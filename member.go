@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/connections"
 	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/plan"
 	"github.com/ramjet/ramjet/internal/rig"
@@ -37,6 +39,8 @@ type Config struct {
 	Jobs []Definition
 	// Grid configures the maps and caches. It should be the same on every member.
 	Grid grid.Config
+	// DataConnections are the outside systems that stages can reach by name.
+	DataConnections map[string]core.DataConnection
 	// Options apply to all the member's pipelines.
 	Options []Option
 	Logger  *slog.Logger
@@ -66,7 +70,11 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 	if cfg.Name != "" {
 		logger = logger.With("member", cfg.Name)
 	}
-	named := Option{func(s *plan.Settings) { s.MemberName = cfg.Name }}
+	registry, err := connections.New(cfg.DataConnections)
+	if err != nil {
+		return nil, err
+	}
+	named := Option{func(s *plan.Settings) { s.MemberName, s.Connections = cfg.Name, registry }}
 	m := &Member{options: append([]Option{Logger(logger), named}, cfg.Options...)}
 	builds := map[string]job.Build{}
 	for _, def := range cfg.Jobs {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"log/slog"
 	"runtime"
+
+	"github.com/ramjet/ramjet/internal/connections"
 )
 
 // Config's zero value gives the defaults.
@@ -13,6 +15,7 @@ type Config struct {
 	NoFusion    bool
 	Logger      *slog.Logger
 	Grid        any // for [flow.Place]
+	Connections *connections.Registry
 	MemberName  string
 	// Submitted graphs must be able to run on a cluster, whether or not they do.
 	Submitted bool

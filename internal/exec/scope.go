@@ -30,7 +30,7 @@ func (s *scope) Place() flow.Place {
 		Job: s.x.options.Job, Stage: s.vertex.Stage, Index: s.index, Parallelism: s.vertex.total(),
 		Members: s.vertex.members, MemberIDs: config.MemberIDs[:min(s.vertex.members, len(config.MemberIDs))],
 		Restored: s.x.options.Saved != nil, Settling: s.x.options.Settling,
-		KeepsState: s.x.options.KeepsState, Submitted: config.Submitted, Grid: config.Grid, MemberName: config.MemberName,
+		KeepsState: s.x.options.KeepsState, Submitted: config.Submitted, Grid: config.Grid, Connections: config.Connections, MemberName: config.MemberName,
 	}
 }
 

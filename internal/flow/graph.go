@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/connections"
 )
 
 // KeyPartitions is the number of partitions that keys hash to.
@@ -174,7 +176,8 @@ type Place struct {
 	Restored   bool
 	KeepsState bool
 	// Grid is the member's *grid.Grid, or nil.
-	Grid any
+	Grid        any
+	Connections *connections.Registry
 }
 
 // A Job is what all the processors of an execution have in common.
