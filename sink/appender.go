@@ -9,15 +9,14 @@ import (
 // An appender is a processor that writes straight to visible files. It begins no transaction, but
 // settles those of a snapshot that was taken under a stronger guarantee.
 type appender[T any] struct {
-	*twoPhase[T, fileTransaction]
-	dir    directory
+	fileSink[T]
 	series *fileSeries[T]
 	// created says that the directory has entries that are not yet durable.
 	created bool
 }
 
-func newAppender[T any](ctx core.Context, files Files[T]) *appender[T] {
-	a := &appender[T]{twoPhase: newTwoPhase(ctx, newFileTx(ctx, files)), dir: files.dir}
+func newAppender[T any](ctx core.Context, files Files[T], origin func() (origin, error)) *appender[T] {
+	a := &appender[T]{fileSink: newFileSink(ctx, files, origin)}
 	a.series = newFileSeries(ctx, files, func(entry *fileEntry) (*recordFile, error) {
 		a.created = true
 		return a.dir.create(entry.Name)

@@ -11,6 +11,7 @@ import (
 
 // Func returns a sink that calls fn with each item. An error fails the job.
 // fn is called by one goroutine at a time, even if several stages or jobs write to the sink.
+// In a cluster, each member calls its own fn with the items that it has.
 func Func[T any](fn func(T) error) core.Sink[T] {
 	var mu sync.Mutex
 	receive := receiver[T](func(items []T) error {

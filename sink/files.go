@@ -29,6 +29,9 @@ func Lines(dir string) Files[string] {
 // into the directory, whole and synced to disk, when the job next commits. So a reader never sees a partial
 // or repeated record, and may move or delete the files that it finds. With a weaker guarantee, records are
 // appended to visible files as they come, and synced at each snapshot; a restart begins new files.
+//
+// In a cluster, each member writes to the directory that it sees. If they share it, any can commit for another.
+// If not, the job fails for as long as a member is absent that had files in the last snapshot.
 type Files[T any] struct {
 	dir     directory
 	format  format[T]
@@ -62,10 +65,11 @@ func (f Files[T]) RollByDate(layout string) Files[T] {
 	return f.require(isFileName(time.Time{}.Format(layout)), "the date layout %q does not give a file name", layout)
 }
 
-// Single has one processor write all items, in the stage's order, to one file, which atomically replaces
+// Single has one processor in the cluster write all items, in the stage's order, to one file, which atomically replaces
 // the directory's file of that name at the first commit after the stage's input has ended.
 // If the job fails or is cancelled before that, the old file stays as it is.
-// With no items, the new file is empty. A restarted job carries on from its snapshot.
+// With no items, the new file is empty. A restarted job carries on from its snapshot, on any
+// member that shares the directory.
 func (f Files[T]) Single(name string) Files[T] {
 	f.single = name
 	return f.require(isFileName(name) && name != stagingName, "%q cannot be the name of a file in the directory", name)
@@ -74,11 +78,10 @@ func (f Files[T]) Single(name string) Files[T] {
 // SinkVertex implements [core.Sink].
 func (f Files[T]) SinkVertex() core.SinkVertex[T] {
 	f = f.require(f.single == "" || f.rolling == rolling{}, "a single file cannot roll")
-	v := core.SinkVertex[T]{Name: "files", Supplier: f.supply, Buffered: true, Transactional: true, Err: f.err}
-	if f.single != "" {
-		v.LocalParallelism = 1
+	return core.SinkVertex[T]{
+		Name: "files", Supplier: f.supply, AfterJob: f.dir.removeMarks,
+		Single: f.single != "", Buffered: true, Transactional: true, Err: f.err,
 	}
-	return v
 }
 
 func (f Files[T]) require(ok bool, mistake string, args ...any) Files[T] {
@@ -98,15 +101,14 @@ func (f Files[T]) supply(member core.Context) (func(core.Context) (core.Processo
 		f.dir.removeStagingIfEmpty()
 		return nil
 	})
-	return f.newProcessor, f.dir.make()
-}
-
-func (f Files[T]) newProcessor(ctx core.Context) (core.Processor, error) {
-	switch {
-	case f.single != "":
-		return newSingleFile(ctx, f), nil
-	case ctx.Guarantee == core.ExactlyOnce:
-		return newTwoPhase(ctx, newFileTx(ctx, f)), nil
-	}
-	return newAppender(ctx, f), nil
+	origin := f.dir.originOn(member)
+	return func(ctx core.Context) (core.Processor, error) {
+		switch {
+		case f.single != "":
+			return newSingleFile(ctx, f, origin), nil
+		case ctx.Guarantee == core.ExactlyOnce:
+			return newFileSink(ctx, f, origin), nil
+		}
+		return newAppender(ctx, f, origin), nil
+	}, f.dir.make()
 }

@@ -12,21 +12,25 @@ import (
 )
 
 // A fileTransaction is a prepared set of files, oldest first. It is kept in snapshots.
-type fileTransaction struct{ Files []*fileEntry }
+type fileTransaction struct {
+	Files  []*fileEntry
+	Origin origin
+}
 
 // A fileTx is a [Tx] that stages files, and commits by moving them into the directory.
 type fileTx[T any] struct {
 	dir    directory
 	logger *slog.Logger
 	series *fileSeries[T]
+	origin func() (origin, error)
 
 	open []*fileEntry // the files of the open transaction
 	// begun says that the restored transactions are past. Any other is committed only once.
 	begun bool
 }
 
-func newFileTx[T any](ctx core.Context, files Files[T]) *fileTx[T] {
-	t := &fileTx[T]{dir: files.dir, logger: ctx.Logger}
+func newFileTx[T any](ctx core.Context, files Files[T], origin func() (origin, error)) *fileTx[T] {
+	t := &fileTx[T]{dir: files.dir, logger: ctx.Logger, origin: origin}
 	t.series = newFileSeries(ctx, files, func(entry *fileEntry) (*recordFile, error) {
 		t.open = append(t.open, entry)
 		return t.dir.stage(entry.ID)
@@ -43,10 +47,11 @@ func (t *fileTx[T]) Begin(context.Context, string) error {
 func (t *fileTx[T]) Write(_ context.Context, items []T) error { return t.series.write(items) }
 
 func (t *fileTx[T]) Prepare(context.Context) (fileTransaction, error) {
-	if err := errors.Join(t.series.endFile(), t.dir.syncWithStaging()); err != nil {
+	origin, err := t.origin()
+	if err := errors.Join(err, t.series.endFile(), t.dir.syncWithStaging()); err != nil {
 		return fileTransaction{}, err
 	}
-	prepared := fileTransaction{t.open}
+	prepared := fileTransaction{t.open, origin}
 	t.open = nil
 	return prepared, nil
 }

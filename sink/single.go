@@ -17,6 +17,7 @@ type draft struct {
 	ID       string // empty until the file is created
 	Size     int64  // how much of it is durable
 	Complete bool   // it has all the records, and may have been published
+	Origin   origin
 }
 
 // A singleFile is a processor whose whole output is one transaction, which lasts across executions.
@@ -26,15 +27,18 @@ type singleFile[T any] struct {
 	name   string
 	format format[T]
 	ids    *idSeries
+	origin func() (origin, error)
 
 	draft     draft
 	file      *recordFile // nil unless the draft is being written
 	saved     bool        // a snapshot may name the draft
 	published bool
+	// original is the restored draft of which this is a copy. It is kept until a snapshot that names the copy is committed.
+	original string
 }
 
-func newSingleFile[T any](ctx core.Context, files Files[T]) *singleFile[T] {
-	return &singleFile[T]{ctx: ctx, dir: files.dir, name: files.single, format: files.format, ids: newIDSeries(ctx)}
+func newSingleFile[T any](ctx core.Context, files Files[T], origin func() (origin, error)) *singleFile[T] {
+	return &singleFile[T]{ctx: ctx, dir: files.dir, name: files.single, format: files.format, ids: newIDSeries(ctx), origin: origin}
 }
 
 func (s *singleFile[T]) Open(ports *core.Ports) error { return receiver[T](s.write).Open(ports) }
@@ -56,11 +60,18 @@ func (s *singleFile[T]) Start() error {
 			return err
 		}
 	}
-	return s.dir.discardIf(func(id string) bool { return s.ids.isStale(id) && id != s.draft.ID })
+	return s.dir.discardIf(func(id string) bool { return s.ids.isStale(id) && id != s.draft.ID && id != s.original })
 }
 
 // resume carries on with the restored draft.
 func (s *singleFile[T]) resume() error {
+	here, err := s.dir.isAt(s.draft.Origin)
+	if err == nil && !here {
+		err = s.dir.doWithout(s.draft.Origin, s.ids)
+	}
+	if err != nil {
+		return err
+	}
 	switch err := s.dir.checkStaged(s.draft.ID, s.draft.Size); {
 	case s.draft.Complete && errors.Is(err, fs.ErrNotExist):
 		if info, err := os.Stat(s.dir.path(s.name)); err != nil || info.Size() != s.draft.Size {
@@ -72,9 +83,12 @@ func (s *singleFile[T]) resume() error {
 		return err
 	case s.draft.Complete:
 		return s.Commit()
-	case s.ids.isOwn(s.draft.ID):
+	case !s.ids.isOwn(s.draft.ID):
+		return s.copyDraft()
+	case s.draft.Origin.MemberID == memberID(s.ctx):
 		return s.reopen()
 	}
+	s.original = s.draft.ID
 	return s.copyDraft()
 }
 
@@ -85,7 +99,8 @@ func (s *singleFile[T]) reopen() (err error) {
 	return s.file.trim()
 }
 
-// copyDraft leaves alone the draft of the job that exported the snapshot, which may still be writing it.
+// copyDraft leaves alone a draft that may still be written to: by the job that
+// exported the snapshot, or by a member that has yet to learn that it was expelled.
 func (s *singleFile[T]) copyDraft() error {
 	size := s.draft.Size
 	original, err := os.Open(s.dir.staging().path(s.draft.ID))
@@ -102,7 +117,11 @@ func (s *singleFile[T]) ensureDraft() (err error) {
 	if s.file != nil {
 		return nil
 	}
-	s.draft, s.saved = draft{ID: s.ids.next()}, false
+	origin, err := s.origin()
+	if err != nil {
+		return err
+	}
+	s.draft, s.saved = draft{ID: s.ids.next(), Origin: origin}, false
 	if s.file, err = s.dir.stage(s.draft.ID); err != nil {
 		return err
 	}
@@ -151,6 +170,12 @@ func (s *singleFile[T]) Save(w *core.StateWriter) error {
 }
 
 func (s *singleFile[T]) Commit() error {
+	if s.original != "" && s.saved {
+		if err := s.dir.discard(s.original); err != nil {
+			return err
+		}
+		s.original = ""
+	}
 	if !s.draft.Complete || s.published {
 		return nil
 	}

@@ -23,10 +23,11 @@ type Tx[T, X any] interface {
 	// Prepare ends the open transaction, and leaves it so that it can be committed even after a crash.
 	Prepare(ctx context.Context) (X, error)
 	// Commit makes a prepared transaction take effect. A processor's transactions are committed in order.
-	// It may be called again for one that is committed, and on another Tx, in another process.
+	// It may be called again for one that is committed, and on another Tx, on any member of the cluster.
+	// So it must fail, and not succeed, for one that is out of its reach.
 	Commit(ctx context.Context, prepared X) error
 	// AbortStale aborts the transactions whose ids start with prefix and for which stale is true: those
-	// of the job's earlier executions. It runs once per execution, after the restored commits and before any Begin.
+	// of the job's earlier executions. It runs once per execution, on one member, after the restored commits and before any Begin.
 	AbortStale(ctx context.Context, prefix string, stale func(id string) bool) error
 	// Close runs once, however the execution ends. It should abort the open
 	// transaction, if there is one, and must leave the prepared ones as they are.

@@ -19,6 +19,7 @@ type twoPhase[T, X any] struct {
 	gathered []T    // not yet written; its capacity is the size of a full batch
 	openID   string // empty unless a transaction is open
 	prepared []X
+	restored []X // those of all processors, until Start; only a member's first processor has them
 }
 
 func newTwoPhase[T, X any](ctx core.Context, tx Tx[T, X]) *twoPhase[T, X] {
@@ -30,24 +31,29 @@ func (p *twoPhase[T, X]) Open(ports *core.Ports) error {
 	return receiver[T](p.gather).Open(ports)
 }
 
-// Restore gives all restored transactions to the first processor, as there may be no heir to the one that prepared them.
 func (p *twoPhase[T, X]) Restore(r *core.StateReader) error {
 	saved, err := r.All[[]X](preparedState)
-	if p.ctx.GlobalIndex == 0 {
-		p.prepared = slices.Concat(saved...)
+	if p.ctx.LocalIndex == 0 {
+		p.restored = slices.Concat(saved...)
 	}
 	return err
 }
 
-// Start settles what earlier executions left. One processor does it all, so that no abort overtakes a commit.
+// Start settles what earlier executions left. The first processor in the cluster does it all, since there
+// may be no heir to the one that prepared a transaction, and so that no abort overtakes a commit.
 func (p *twoPhase[T, X]) Start() error {
 	if p.ctx.GlobalIndex != 0 {
 		return nil
 	}
+	return p.settle(p.restored, p.ids.isStale)
+}
+
+func (p *twoPhase[T, X]) settle(prepared []X, stale func(id string) bool) error {
+	p.prepared, p.restored = prepared, nil
 	if err := p.Commit(); err != nil {
 		return err
 	}
-	if err := p.tx.AbortStale(p.ctx.Context, p.ids.prefix, p.ids.isStale); err != nil {
+	if err := p.tx.AbortStale(p.ctx.Context, p.ids.prefix, stale); err != nil {
 		return fmt.Errorf("aborting the transactions of earlier executions: %w", err)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 // it. Lines are buffered only while more items are ready. Each call of w's Write
 // has whole lines, and there is one at a time even if several stages or jobs
 // write to the sink. An error from w fails the job. The sink does not close w.
+// In a cluster, each member writes the items that it has to its own w.
 func Writer[T any](w io.Writer) core.Sink[T] {
 	shared := &lockedWriter{w: w}
 	v := core.SinkVertex[T]{

@@ -63,9 +63,6 @@ func (o fileOptions) list() (files []listedFile, err error) {
 	case doublestar.MatchUnvalidated(o.glob, name):
 		files = []listedFile{newListedFile(o.dir, name, info)}
 	}
-	if len(files) == 0 && !o.allowEmpty {
-		return nil, fmt.Errorf("no file in %s matches %q; use AllowEmpty if that is no mistake", o.dir, o.glob)
-	}
 	return files, nil
 }
 

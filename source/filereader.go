@@ -28,6 +28,13 @@ type filePart struct {
 	stopInterrupt func() bool
 }
 
+func (p *filePart) unreadBytes() (n int64) {
+	for _, r := range p.unread {
+		n += max(min(r.hi, p.size)-r.lo, 0)
+	}
+	return n
+}
+
 func (p *filePart) open(ctx context.Context, charset *text.Charset) (err error) {
 	if p.file, err = os.Open(p.path); err != nil {
 		return err

@@ -1,13 +1,8 @@
 package source
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
+	"context"
 	"math"
-	"slices"
-	"sync"
 
 	"github.com/ramjet/ramjet/core"
 )
@@ -24,21 +19,26 @@ type fileProcessor[T any] interface {
 // to read, so it shrinks as the job goes on, and finished files may be removed.
 type resumableFiles[T any] struct {
 	fileProcessor[T]
-	work *fileWork
+	work    *fileWork
+	custody custody[savedFiles]
 }
 
 const unreadStateName = "unread files"
 
-func (r resumableFiles[T]) Save(w *core.StateWriter) error {
-	unread := unreadWriter{saved: savedFiles{Ranges: map[int][]savedRange{}}}
-	r.saveUnread(&unread)
-	w.Put(unreadStateName, unread.saved)
+func (r *resumableFiles[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
+	return r.custody.fill(ctx, out, r.fileProcessor.Fill)
+}
+
+func (r *resumableFiles[T]) Save(w *core.StateWriter) error {
+	unread := newUnreadWriter()
+	r.saveUnread(unread)
+	r.custody.save(w, unread.saved, len(unread.saved.Files) == 0)
 	return nil
 }
 
-func (r resumableFiles[T]) Restore(reader *core.StateReader) error {
-	saved, err := reader.All[savedFiles](unreadStateName)
-	r.work.restore.Do(func() { r.work.restored, r.work.saved = true, saved })
+func (r *resumableFiles[T]) Restore(reader *core.StateReader) error {
+	saved, err := r.custody.restore(reader)
+	r.work.restore.Do(func() { r.work.saved = saved })
 	return err
 }
 
@@ -62,6 +62,10 @@ type savedRange struct{ From, To int64 }
 type unreadWriter struct {
 	saved    savedFiles
 	lastName string
+}
+
+func newUnreadWriter() *unreadWriter {
+	return &unreadWriter{saved: savedFiles{Ranges: map[int][]savedRange{}}}
 }
 
 func (w *unreadWriter) add(part *filePart) {
@@ -89,76 +93,4 @@ func (w *unreadWriter) addRange(file int, r byteRange) {
 	} else {
 		w.saved.Ranges[file] = append(ranges, savedRange{r.lo, r.hi})
 	}
-}
-
-// fileWork is what a member's processors have to read.
-type fileWork struct {
-	// parts returns one part for each file, in the order of their names. It must not be called before Start.
-	parts func() ([]*filePart, error)
-
-	restore  sync.Once
-	restored bool
-	saved    []savedFiles
-}
-
-func newFileWork(options fileOptions, member core.Context) *fileWork {
-	w := new(fileWork)
-	w.parts = sync.OnceValues(func() (parts []*filePart, err error) {
-		if w.restored {
-			parts, err = options.savedParts(w.saved)
-		} else {
-			parts, err = options.wholeFiles()
-		}
-		return deal(parts, member.MemberCount)[member.MemberIndex], err
-	})
-	return w
-}
-
-func (o fileOptions) wholeFiles() (parts []*filePart, err error) {
-	files, err := o.list()
-	for _, file := range files {
-		parts = append(parts, &filePart{listedFile: file, unread: []byteRange{wholeFile}})
-	}
-	return parts, err
-}
-
-// savedParts gathers the ranges by file, and checks that the files are as they were.
-func (o fileOptions) savedParts(all []savedFiles) (parts []*filePart, err error) {
-	byName := map[string]*filePart{}
-	for _, saved := range all {
-		name := ""
-		for i, f := range saved.Files {
-			name = name[:f.Shared] + f.Suffix
-			part := byName[name]
-			if part == nil {
-				part = new(filePart)
-				if part.listedFile, err = o.findUnchanged(name, f.Stamp); err != nil {
-					return nil, err
-				}
-				byName[name], parts = part, append(parts, part)
-			}
-			for _, r := range saved.Ranges[i] {
-				part.unread = append(part.unread, byteRange{r.From, r.To})
-			}
-			if len(part.unread) == 0 {
-				part.unread = []byteRange{wholeFile}
-			}
-		}
-	}
-	slices.SortFunc(parts, func(a, b *filePart) int { return cmp.Compare(a.name, b.name) })
-	for _, part := range parts {
-		slices.SortFunc(part.unread, func(a, b byteRange) int { return cmp.Compare(a.lo, b.lo) })
-	}
-	return parts, nil
-}
-
-func (o fileOptions) findUnchanged(name string, stamp uint32) (listedFile, error) {
-	file, err := o.find(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = &core.MismatchError{Err: fmt.Errorf("cannot resume, as a file that was not read to its end is gone: %w", err)}
-	case err == nil && file.stamp != stamp:
-		err = &core.MismatchError{Err: fmt.Errorf("cannot resume, as %s has changed in size or time of modification since the job started", file.path)}
-	}
-	return file, err
 }

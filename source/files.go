@@ -22,7 +22,7 @@ import (
 //
 // Each file is a partition, named by its path. One processor reads them in the
 // order of their names. Where no result depends on the order of the lines, all
-// cores read at once, and share large files between them.
+// cores of all members read at once, and share large files between them.
 //
 // After a restart it goes on where it was, with the files that it listed at
 // first. If one that it has not finished is gone, or has another size or time
@@ -48,7 +48,8 @@ func Files(dir string) FileSource[string] { return linesOf(fileOptions{dir: dir}
 // were seen but could not be emitted are reported in the job's log.
 //
 // A file and those rotated from it are one partition, named by its path. The one
-// that is furthest behind in event time is read next. There is one processor.
+// that is furthest behind in event time is read next. One member reads the
+// directory, unless the source has [FileSource.PerMember].
 func FileWatcher(dir string) FileSource[string] {
 	return linesOf(fileOptions{dir: dir, watch: true, from: FromCurrent})
 }
@@ -150,20 +151,24 @@ func (f FileSource[T]) From(position Position) FileSource[T] {
 }
 
 // PerMember says that each member has files of its own in the directory, and
-// reads all of them. By default the members share one directory, and each file
-// is read once. With one member it changes nothing.
+// reads all of them. By default the members share one directory, each file is
+// read once, and the job fails if they see different files. Outside a cluster it changes nothing.
+//
+// Positions are saved under the member's Config.Name, which must be unique and stay with its disk.
+// A member with a new name begins as if the job had just started. One that is absent keeps its
+// positions until it returns, and if it has more to read, the source does not end before that.
 func (f FileSource[T]) PerMember() FileSource[T] {
 	f.options.perMember = true
 	return f
 }
 
-// SourceVertex implements [core.Source].
+// SourceVertex implements [core.Source]. Every member has a processor, if only to check that it sees the same files.
 func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
 	if f.options.watch {
-		return core.SourceVertex[T]{Name: "file-watcher", Supplier: f.watcherSupplier, Rejects: true, Resumes: true, Err: f.options.err}
+		return core.SourceVertex[T]{Name: "file-watcher", Supplier: f.watcherSupplier, LocalParallelism: 1, Rejects: true, Resumes: true, Err: f.options.err}
 	}
 	return core.SourceVertex[T]{
-		Name: "files", Supplier: f.supplier,
+		Name: "files", Supplier: f.supplier, LocalParallelism: 1,
 		Bounded: !f.options.stream, PerCore: func(plan core.SourcePlan) bool { return !f.options.stream && plan.OrderFree },
 		Distributed: true, Rejects: true, Resumes: !f.options.isPipe(), Err: f.options.err,
 	}
@@ -181,40 +186,32 @@ func (f FileSource[T]) newReader(ctx core.Context, plan core.SourcePlan) fileRea
 func (f FileSource[T]) supplier(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {
 	return func(member core.Context) (func(core.Context) (core.SourceProcessor[T], error), error) {
 		work, isPipe := newFileWork(f.options, member), f.options.isPipe()
-		newProcessor := f.processors(work, plan, member.LocalParallelism)
+		if isPipe && work.sharers > 1 {
+			return nil, &core.MismatchError{Err: work.blame(fmt.Errorf("%s is a pipe, which cannot be shared", f.options.dir))}
+		}
+		roll, err := f.options.callRoll(member)
+		newProcessor := f.processors(work, plan)
 		return func(ctx core.Context) (core.SourceProcessor[T], error) {
 			if isPipe {
 				return newProcessor(ctx), nil
 			}
-			return resumableFiles[T]{newProcessor(ctx), work}, nil
-		}, nil
+			return &resumableFiles[T]{newProcessor(ctx), work, custody[savedFiles]{rollCall: roll, ctx: ctx, stateName: unreadStateName}}, nil
+		}, err
 	}
 }
 
-// processors returns the function that makes each of a member's n processors.
-func (f FileSource[T]) processors(work *fileWork, plan core.SourcePlan, n int) func(core.Context) fileProcessor[T] {
+// processors returns the function that makes each of a member's processors.
+func (f FileSource[T]) processors(work *fileWork, plan core.SourcePlan) func(core.Context) fileProcessor[T] {
 	if f.options.stream {
 		return func(ctx core.Context) fileProcessor[T] {
 			return &fileStream[T]{reader: f.newReader(ctx, plan), work: work}
 		}
 	}
 	queue := sync.OnceValues(func() (*partQueue, error) {
-		parts, err := work.parts()
-		if plan.OrderFree && n > 1 {
-			parts = cutIntoRanges(parts, f.options.charset)
-		}
+		parts, err := work.batchShare(plan.OrderFree)
 		return &partQueue{parts: parts}, err
 	})
 	return func(ctx core.Context) fileProcessor[T] {
 		return &fileBatch[T]{reader: f.newReader(ctx, plan), sharedQueue: queue}
 	}
-}
-
-// deal divides items into n shares, in turn.
-func deal[T any](items []T, n int) [][]T {
-	shares := make([][]T, n)
-	for i, item := range items {
-		shares[i%n] = append(shares[i%n], item)
-	}
-	return shares
 }

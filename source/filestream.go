@@ -16,9 +16,8 @@ type fileStream[T any] struct {
 	opened   bool
 }
 
-func (s *fileStream[T]) Start() error {
-	all, err := s.work.parts()
-	s.files = deal(all, s.reader.ctx.LocalParallelism)[s.reader.ctx.LocalIndex]
+func (s *fileStream[T]) Start() (err error) {
+	s.files, err = s.work.streamShare(s.reader.ctx.LocalIndex)
 	return err
 }
 

@@ -3,6 +3,7 @@ package source_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"log/slog"
 	"slices"
 	"strings"
@@ -17,7 +18,12 @@ import (
 	"github.com/ramjet/ramjet/window"
 )
 
-func TestMain(m *testing.M) { testmain.Run(m) }
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "8"); err != nil { // the parallel tests mostly wait
+		panic(err)
+	}
+	testmain.Run(m)
+}
 
 var errBroken = errors.New("broken")
 

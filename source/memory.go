@@ -74,6 +74,7 @@ func Seq[T any](seq iter.Seq[T]) core.Source[T] {
 }
 
 // Channel returns an unbounded source of what is sent on ch. It ends when ch is closed.
+// In a cluster only one member reads its channel, and which one may change with each execution.
 func Channel[T any](ch <-chan T) core.Source[T] {
 	v := single("channel", func(core.Context) fillFunc[T] {
 		return func(ctx context.Context, out *core.Outbox[T]) (bool, error) { return drain(ctx, ch, out) }

@@ -23,6 +23,7 @@ type partitionReader[C, P, T any] struct {
 	announced int // how many of Open the outbox knows
 	next      int // in Open
 	listedAt  time.Time
+	filled    bool
 	buf       TimestampedBuffer[T]
 }
 
@@ -68,14 +69,20 @@ func (r *partitionReader[C, P, T]) Restore(reader *core.StateReader) error {
 
 // Start lists the partitions, so that the first snapshot has the positions at which they start.
 func (r *partitionReader[C, P, T]) Start() error {
-	_, err := r.list(r.ctx, false)
-	return err
+	return r.list(r.ctx, 0)
 }
 
 func (r *partitionReader[C, P, T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
-	if exhausted := r.roster.exhausted(); exhausted || time.Since(r.listedAt) >= listEvery {
-		if ended, err := r.list(ctx, exhausted); ended || err != nil {
-			return ended, err
+	if !r.filled && r.ctx.LocalIndex == 0 { // not before, as the roster must have all processors' first listings
+		r.ctx.Go(r.roster.agreeOnEnd)
+	}
+	r.filled = true
+	switch ticket, mustList, ended := r.roster.poll(); {
+	case ended:
+		return true, nil
+	case mustList || time.Since(r.listedAt) >= listEvery:
+		if err := r.list(ctx, ticket); err != nil {
+			return false, err
 		}
 	}
 	for r.claim(); r.announced < len(r.Open); r.announced++ {
@@ -94,13 +101,14 @@ func (r *partitionReader[C, P, T]) Fill(ctx context.Context, out *core.Outbox[T]
 
 func (r *partitionReader[C, P, T]) Close() error { return nil }
 
-func (r *partitionReader[C, P, T]) list(ctx context.Context, wasExhausted bool) (ended bool, err error) {
+func (r *partitionReader[C, P, T]) list(ctx context.Context, ticket int) error {
 	listed, err := r.source.list(ctx, r.state)
 	if err != nil {
-		return false, fmt.Errorf("listing the partitions: %w", err)
+		return fmt.Errorf("listing the partitions: %w", err)
 	}
 	r.listedAt = time.Now()
-	return r.roster.enrol(listed, wasExhausted), nil
+	r.roster.enrol(listed, ticket)
+	return nil
 }
 
 func (r *partitionReader[C, P, T]) claim() {

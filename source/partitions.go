@@ -7,11 +7,12 @@ import (
 )
 
 // Partitions makes a source whose input has partitions, each with an order and
-// a watermark of its own. The engine gives each to one processor, by a hash of its name.
+// a watermark of its own. The engine gives each to one processor in the cluster, by a hash of its name.
 //
 // list returns the partitions and the position at which to start each. It is
 // called at the start and then about once a second, between fills. A partition
-// is started once, and read until it is closed even if it leaves the list.
+// is started once, and read until it is closed even if it leaves the list. In a
+// cluster every member calls list, and all must come to see the same partitions.
 //
 // fill reads from *pos and advances it. It is called for a processor's
 // partitions in turn, so with nothing ready it should return and not wait.
@@ -61,7 +62,7 @@ func (s Partitioned[C, P, T]) Distributed(localParallelism int) Partitioned[C, P
 // SourceVertex implements [core.Source].
 func (s Partitioned[C, P, T]) SourceVertex() core.SourceVertex[T] {
 	v := s.def.vertex(func(member core.Context) binder[C, T] {
-		roster := newRoster[P](member.TotalParallelism)
+		roster := newRoster[P](member)
 		return func(ctx core.Context, state C) core.SourceProcessor[T] {
 			r := &partitionReader[C, P, T]{source: s, ctx: ctx, state: state, roster: roster}
 			if s.ack == nil {

@@ -50,6 +50,7 @@ func TestAStreamWithNoSnapshotStartsAfresh(t *testing.T) {
 }
 
 func TestNoSnapshotOvertakesASlowRestore(t *testing.T) {
+	t.Parallel()
 	var restored atomic.Bool
 	var savedAfter recorder[int]
 	j := submitWith(t, ramjet.JobConfig{SnapshotInterval: time.Millisecond}, from(source.Stream("counter", newCounter).FillBuffer(countTo(100)).

@@ -19,15 +19,23 @@ const (
 )
 
 func (f FileSource[T]) watcherSupplier(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {
-	return core.PerProcessor(func(ctx core.Context) (core.SourceProcessor[T], error) {
-		return &watcher[T]{
-			reader: f.newReader(ctx, plan), from: f.options.from,
-			tracker: tracker{dir: newWatchedDir(f.options.dir, f.options.glob), logger: ctx.Logger},
-			timer:   newScanTimer(ctx),
-			feeds:   map[string]*feed{},
-			buf:     make([]byte, tailBytes+readBytes),
-		}, nil
-	})
+	return func(member core.Context) (func(core.Context) (core.SourceProcessor[T], error), error) {
+		roll, err := f.options.callRoll(member)
+		dir, shared := newWatchedDir(f.options.dir, f.options.glob), !f.options.perMember && member.MemberCount > 1
+		return func(ctx core.Context) (core.SourceProcessor[T], error) {
+			if shared && ctx.MemberIndex > 0 {
+				return newAuditor[T](ctx, dir), nil
+			}
+			return &watcher[T]{
+				reader: f.newReader(ctx, plan), from: f.options.from, shared: shared,
+				custody: custody[savedWatcher]{rollCall: roll, ctx: ctx, stateName: watcherStateName},
+				tracker: tracker{dir: dir, logger: ctx.Logger},
+				timer:   newScanTimer(ctx),
+				feeds:   map[string]*feed{},
+				buf:     make([]byte, tailBytes+readBytes),
+			}, nil
+		}, err
+	}
 }
 
 // A watcher is the processor of [FileWatcher].
@@ -37,6 +45,10 @@ type watcher[T any] struct {
 	tracker tracker
 	timer   *scanTimer
 	buf     []byte
+
+	custody custody[savedWatcher]
+	shared  bool   // with other members
+	audit   *audit // nil until a shared directory is read
 
 	feeds      map[string]*feed // by origin
 	schedule   schedule[*feed]  // the feeds that have something to read
@@ -71,12 +83,12 @@ type savedWatcher struct {
 const watcherStateName = "watched files"
 
 func (w *watcher[T]) Save(state *core.StateWriter) error {
-	state.Put(watcherStateName, savedWatcher{w.tracker.save(), w.ended})
+	w.custody.save(state, savedWatcher{w.tracker.save(), w.ended}, w.ended)
 	return nil
 }
 
 func (w *watcher[T]) Restore(state *core.StateReader) error {
-	all, err := state.All[savedWatcher](watcherStateName)
+	all, err := w.custody.restore(state)
 	for _, saved := range all {
 		w.tracker.restore(saved.Files)
 		w.restored, w.ended = true, saved.Ended
@@ -90,6 +102,8 @@ func (w *watcher[T]) Start() error {
 		return nil
 	}
 	switch info, err := os.Stat(w.tracker.dir.root); {
+	case err != nil && w.shared:
+		return notShared(fmt.Errorf("on member %s: %w", memberLabel(w.reader.ctx), err))
 	case err != nil:
 		return err
 	case !info.IsDir():
@@ -101,6 +115,14 @@ func (w *watcher[T]) Start() error {
 }
 
 func (w *watcher[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
+	if w.shared && w.audit == nil {
+		w.audit = startAudit(w.reader.ctx, w.tracker.dir)
+	}
+	done, err = w.custody.fill(ctx, out, w.fill)
+	return done && (w.audit == nil || w.audit.end()), err
+}
+
+func (w *watcher[T]) fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
 	if !w.canRead() {
 		if err := w.timer.wait(ctx, longestFill); err != nil {
 			return false, err

@@ -108,6 +108,7 @@ func TestAWatcherBeginsAtTheEndOrTheStart(t *testing.T) {
 }
 
 func TestAWatcherEmitsOnlyWholeLines(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ charset, before, first, second, want string }{
 		"in a word":         {"UTF-8", "", "hel", "lo\n", "hello"},
 		"in a character":    {"UTF-8", "", "h\xc3", "\xa9\n", "hé"},

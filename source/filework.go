@@ -1,0 +1,156 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// fileWork is what a member's processors have to read.
+type fileWork struct {
+	options fileOptions
+	member  core.Context
+	// sharers counts the members that read the same files, and place is this one's among them.
+	place, sharers int
+	// parts returns one part for each file, in the order of their names, and the
+	// same on all those members. It must not be called before Start.
+	parts func() ([]*filePart, error)
+
+	restore sync.Once
+	saved   []savedFiles // nil unless it resumes
+}
+
+func newFileWork(options fileOptions, member core.Context) *fileWork {
+	w := &fileWork{options: options, member: member, sharers: 1}
+	if !options.perMember {
+		w.place, w.sharers = member.MemberIndex, member.MemberCount
+	}
+	w.parts = sync.OnceValues(func() ([]*filePart, error) {
+		if w.saved != nil {
+			return w.check(w.saved, "cannot resume")
+		}
+		parts, err := w.list()
+		if err == nil && len(parts) == 0 && !options.allowEmpty {
+			err = fmt.Errorf("no file in %s matches %q; use AllowEmpty if that is no mistake", options.dir, options.glob)
+		}
+		return parts, err
+	})
+	return w
+}
+
+// list returns the files that any of the sharers lists, so one that arrives meanwhile is no sign of separate disks.
+func (w *fileWork) list() (parts []*filePart, err error) {
+	files, err := w.options.list()
+	for _, file := range files {
+		parts = append(parts, &filePart{listedFile: file, unread: []byteRange{wholeFile}})
+	}
+	if err != nil || w.sharers == 1 {
+		return parts, w.blame(err)
+	}
+	listed := newUnreadWriter()
+	for _, part := range parts {
+		listed.add(part)
+	}
+	all, err := w.member.Gather(w.member, listed.saved)
+	if err != nil {
+		return nil, err
+	}
+	return w.check(all, "cannot read what the members have listed")
+}
+
+// check gathers the ranges by file, and checks that this member has the files as they were listed.
+func (w *fileWork) check(all []savedFiles, failure string) (parts []*filePart, err error) {
+	mismatch := func(format string, args ...any) error {
+		return &core.MismatchError{Err: w.blame(fmt.Errorf(failure+", as "+format, args...))}
+	}
+	byName := map[string]*filePart{}
+	for _, saved := range all {
+		name := ""
+		for i, f := range saved.Files {
+			name = name[:f.Shared] + f.Suffix
+			part := byName[name]
+			if part == nil {
+				part = new(filePart)
+				if part.listedFile, err = w.options.find(name); errors.Is(err, fs.ErrNotExist) {
+					return nil, mismatch("a file that was not read to its end is gone: %w", err)
+				} else if err != nil {
+					return nil, err
+				}
+				byName[name], parts = part, append(parts, part)
+			}
+			if part.stamp != f.Stamp {
+				return nil, mismatch("%s has changed in size or time of modification since it was listed", part.path)
+			}
+			for _, r := range saved.Ranges[i] {
+				part.unread = append(part.unread, byteRange{r.From, r.To})
+			}
+			if len(part.unread) == 0 {
+				part.unread = []byteRange{wholeFile}
+			}
+		}
+	}
+	slices.SortFunc(parts, func(a, b *filePart) int { return cmp.Compare(a.name, b.name) })
+	for _, part := range parts {
+		slices.SortFunc(part.unread, func(a, b byteRange) int { return cmp.Compare(a.lo, b.lo) })
+	}
+	return parts, nil
+}
+
+// blame says on which member the files are not as they should be.
+func (w *fileWork) blame(err error) error {
+	if err == nil || w.member.MemberIDs == nil {
+		return err
+	}
+	if err = fmt.Errorf("on member %s: %w", memberLabel(w.member), err); w.options.perMember {
+		return err
+	}
+	return notShared(err)
+}
+
+// batchShare returns the parts that this member reads of bounded input.
+func (w *fileWork) batchShare(orderFree bool) ([]*filePart, error) {
+	parts, err := w.parts()
+	switch processors := w.member.LocalParallelism; {
+	case orderFree && processors*w.sharers > 1:
+		parts = cutIntoRanges(parts, w.options.charset)
+	case processors == 1 && w.place > 0: // the first member reads all files, in the order of their names
+		return nil, err
+	case processors == 1:
+		return parts, err
+	}
+	return divide(parts, w.sharers)[w.place], err
+}
+
+// streamShare returns the files that one of this member's processors reads side by side.
+func (w *fileWork) streamShare(localIndex int) ([]*filePart, error) {
+	parts, err := w.parts()
+	return deal(parts, w.sharers*w.member.LocalParallelism)[localIndex*w.sharers+w.place], err
+}
+
+// divide cuts parts into n runs of about equal length in bytes. Neighbouring ranges stay together, and so are saved as one.
+func divide(parts []*filePart, n int) [][]*filePart {
+	var total, before int64
+	for _, part := range parts {
+		total += part.unreadBytes()
+	}
+	shares := make([][]*filePart, n)
+	for _, part := range parts {
+		i := (before + part.unreadBytes()/2) * int64(n) / (total + 1)
+		shares[i], before = append(shares[i], part), before+part.unreadBytes()
+	}
+	return shares
+}
+
+// deal divides items into n shares, in turn.
+func deal[T any](items []T, n int) [][]T {
+	shares := make([][]T, n)
+	for i, item := range items {
+		shares[i%n] = append(shares[i%n], item)
+	}
+	return shares
+}
