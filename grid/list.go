@@ -19,7 +19,7 @@ type List[T any] struct {
 func (l *List[T]) Append(ctx context.Context, items ...T) error {
 	encoded, err := l.encode(ctx, items)
 	if err == nil {
-		_, err = l.typed.Append(ctx, encoded, nil)
+		err = l.typed.Append(ctx, encoded)
 	}
 	return err
 }

@@ -25,7 +25,7 @@ func (m *Map[K, V]) Get(ctx context.Context, key K) (value V, found bool, err er
 	if m.err != nil {
 		return value, false, m.err
 	}
-	return m.typed.Read(key, func(key shard.Data) (shard.Data, error) { return m.typed.Get(ctx, key) })
+	return m.typed.Read(ctx, key, func(key shard.Data) (shard.Data, error) { return m.typed.Get(ctx, key) })
 }
 
 // GetAll returns the entries of those keys that have one.
@@ -92,8 +92,7 @@ func (m *Map[K, V]) apply(ctx context.Context, key *K, value *V, change shard.Ch
 	if change.Key, change.Value, _, err = m.typed.Encode(make([]byte, 0, 128), key, value); err != nil {
 		return false, err
 	}
-	done, err := m.typed.Apply(ctx, nil, change)
-	return done == 1 && err == nil, err
+	return m.typed.Apply(ctx, change)
 }
 
 // CompareAndSwap gives a key a new value if it has the old one, and reports whether it did. Values are compared as serialized.
@@ -145,7 +144,7 @@ func (m *Map[K, V]) update(ctx context.Context, key K, wanted *bool, fn func(V, 
 		return err
 	}
 	keyData, err := m.typed.Key.Append(nil, &key)
-	for done := 0; done == 0 && err == nil; {
+	for done := false; !done && err == nil; {
 		var stored shard.Data
 		if stored, err = m.typed.Get(ctx, keyData); err != nil {
 			return err
@@ -154,7 +153,7 @@ func (m *Map[K, V]) update(ctx context.Context, key K, wanted *bool, fn func(V, 
 		if change, err = m.typed.Change(keyData, stored, fn); err != nil || !*wanted {
 			return err
 		}
-		done, err = m.typed.Apply(ctx, nil, change)
+		done, err = m.typed.Apply(ctx, change)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ func (r *ReplicatedMap[K, V]) Get(key K) (value V, found bool, err error) {
 	if r.m.err != nil {
 		return value, false, r.m.err
 	}
-	return r.m.typed.Read(key, r.m.typed.GetLocal)
+	return r.m.typed.Read(context.Background(), key, r.m.typed.GetLocal)
 }
 
 // Set gives a key a value.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/job"
@@ -29,6 +30,7 @@ import (
 type Driver struct {
 	t        testing.TB
 	prefix   string // of failures
+	member   *ramjet.Member
 	pipeline *ramjet.Pipeline
 	inputs   []input
 
@@ -42,10 +44,18 @@ type Driver struct {
 // has one processor per stage, so that results come in the same order every time.
 func New(t testing.TB, opts ...ramjet.Option) *Driver {
 	defaults := []ramjet.Option{ramjet.Parallelism(1), ramjet.Logger(slog.New(slog.NewTextHandler(t.Output(), nil)))}
-	d := &Driver{t: t, prefix: "ramjettest:", pipeline: ramjet.NewPipeline(append(defaults, opts...)...), job: flow.Job{Name: "test", ID: job.NewID()}}
+	member, err := ramjet.Start(context.Background(), ramjet.Config{Options: append(defaults, opts...)})
+	if err != nil {
+		t.Fatal("ramjettest:", err)
+	}
+	t.Cleanup(func() { _ = member.Close() }) // it has only memory
+	d := &Driver{t: t, prefix: "ramjettest:", member: member, pipeline: member.NewPipeline(), job: flow.Job{Name: "test", ID: job.NewID()}}
 	t.Cleanup(d.stop)
 	return d
 }
+
+// Grid returns the grid of the driver's pipeline, which starts empty and outlasts Restart.
+func (d *Driver) Grid() *grid.Grid { return d.member.Grid() }
 
 // Pipeline returns the driver's pipeline, for bounded sources and side stages.
 func (d *Driver) Pipeline() *ramjet.Pipeline { return d.pipeline }

@@ -8,4 +8,6 @@ const (
 	FromOldest Position = iota
 	// FromCurrent reads only what is added once the job has started.
 	FromCurrent
+	// FromContents reads the present entries of a map or cache, and then every later change, with no gap.
+	FromContents
 )

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/service"
 )
 
@@ -20,8 +21,8 @@ type Txn struct {
 // An Alert says that a card has broken a rule.
 type Alert struct{ Card, Rule string }
 
-// Merchants is a set of merchants' names.
-type Merchants map[string]bool
+// RiskyMerchants names the replicated map of the merchants to alert on. It may change while the job runs.
+const RiskyMerchants = "risky"
 
 // card is what is remembered of a card. Its fields are exported so that snapshots can hold them.
 type card struct {
@@ -37,12 +38,13 @@ type cardCell = ramjet.Cell[string, card, Alert]
 //   - merchant: a charge at a risky merchant
 //   - small-then-large: a charge under $1, and next, within a minute, one over $500
 //   - lone-probe: a charge under $1 that nothing follows for a minute
-func Fraud(txns ramjet.Stage[Txn], risky service.Factory[Merchants]) ramjet.Stage[Alert] {
+func Fraud(txns ramjet.Stage[Txn]) ramjet.Stage[Alert] {
 	return txns.
-		MapUsingService(risky, func(_ context.Context, m Merchants, t Txn) (Txn, error) {
-			t.Risky = m[t.Merchant]
-			return t, nil
-		}).
+		MapUsingService(service.ReplicatedMap[string, bool](RiskyMerchants),
+			func(_ context.Context, m *grid.ReplicatedMap[string, bool], t Txn) (_ Txn, err error) {
+				t.Risky, _, err = m.Get(t.Merchant)
+				return t, err
+			}).
 		GroupBy(func(t Txn) string { return t.Card }).
 		Process(onTxn, onProbeTimeout, ramjet.TTL(24*time.Hour)).
 		Named("fraud")

@@ -35,12 +35,19 @@ func chargesAt(seconds ...int) (txns []Txn) {
 func drive(t *testing.T) (d *ramjettest.Driver, send func(...Txn), want func(...Alert)) {
 	d = ramjettest.New(t)
 	txns, send := d.Input(txnTime)
-	take := d.Output(Fraud(txns, merchants("casino")))
+	take := d.Output(Fraud(txns))
+	markRisky(t, d, "casino")
 	return d, send, func(alerts ...Alert) {
 		t.Helper()
 		if got := take(); !slices.Equal(got, alerts) {
 			t.Fatalf("got %v, want %v", got, alerts)
 		}
+	}
+}
+
+func markRisky(t *testing.T, d *ramjettest.Driver, merchant string) {
+	if err := d.Grid().ReplicatedMap[string, bool](RiskyMerchants).Set(t.Context(), merchant, true); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -67,7 +74,7 @@ func TestRules(t *testing.T) {
 	}
 }
 
-func TestProbeTimerSurvivesRestart(t *testing.T) {
+func TestATimerSurvivesARestartAndTheMerchantsCanChange(t *testing.T) {
 	d, send, want := drive(t)
 	send(charge(0, 50))
 	d.AdvanceTo(second(59))
@@ -75,7 +82,8 @@ func TestProbeTimerSurvivesRestart(t *testing.T) {
 	d.Restart()
 	d.AdvanceTo(second(61))
 	want(Alert{"a", "lone-probe"})
-	send(Txn{Card: "a", Merchant: "casino", Cents: 900_00, At: second(120)})
+	markRisky(t, d, "shop")
+	send(charge(120, 900_00))
 	d.AdvanceTo(second(180))
 	want(Alert{"a", "merchant"})
 }

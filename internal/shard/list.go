@@ -80,11 +80,13 @@ func (i *Items) Add(item Data) { i.entries = appendEntry(i.entries, entry{value:
 // Size is about the number of bytes in the items.
 func (i *Items) Size() int { return len(i.entries) }
 
-// Append adds items to the end of a list, all at once. With a step, it returns how many of the transaction's items are done.
-func (c *Collection) Append(ctx context.Context, items Items, step *Step) (done int, err error) {
-	result, err := c.submit(ctx, c.Home(), command{Action: actSplice, At: atEnd, Ops: items.entries, Step: step})
-	return int(result.Number), err
+// Append adds items to the end of a list, all at once.
+func (c *Collection) Append(ctx context.Context, items Items) error {
+	_, err := c.submit(ctx, c.Home(), appending(items))
+	return err
 }
+
+func appending(items Items) command { return command{Action: actSplice, At: atEnd, Ops: items.entries} }
 
 // Splice replaces some items of a list, from an index on, with others.
 func (c *Collection) Splice(ctx context.Context, at, removes int, items Items) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/transport"
+	"github.com/ramjet/ramjet/store"
 )
 
 const serviceName = "grid"
@@ -32,6 +33,12 @@ func unavailable(err error) error {
 		return nil
 	}
 	return &unavailableError{err}
+}
+
+// MayPass reports whether an error says only that the grid could not be reached in time.
+func MayPass(err error) bool {
+	return isUnavailable(err) || errors.Is(err, ErrClosed) || errors.Is(err, store.ErrUnknown) ||
+		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func isUnavailable(err error) bool {

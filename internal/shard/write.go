@@ -23,8 +23,8 @@ func (c *Collection) CheckSize(key, value Data) error {
 	return nil
 }
 
-// ErrSuperseded refuses a write that a later execution, or a later transaction, has overtaken.
-var ErrSuperseded = errors.New("a later execution of the job has written here")
+// errSuperseded refuses a write that a later execution, or a later transaction, has overtaken.
+var errSuperseded = errors.New("a later execution of the job has written here")
 
 // A lane has one call at a time, so a shard knows a repeat by the lane's last number.
 type lanes struct {
@@ -70,7 +70,7 @@ func (c *Collection) submit(ctx context.Context, shard int, cmd command) (outcom
 	}
 	result, err := commitCommand.call(ctx, c, shard, cmd)
 	if err == nil && result.Refusal == superseded {
-		return result, c.Errorf("%w", ErrSuperseded)
+		return result, c.Errorf("%w", errSuperseded)
 	}
 	if r := c.replica.Load(); r != nil && err == nil && cmd.Action <= actDestroy {
 		err = r.await(ctx, shard, result.Next)
@@ -111,16 +111,6 @@ func (c *Collection) AddIndex(ctx context.Context, attribute string) error {
 	return c.submitToAll(ctx, command{Action: actAddIndex, Subject: attribute})
 }
 
-// OpenSink lets a sink take steps in the collection's shards, until CloseSink.
-func (c *Collection) OpenSink(ctx context.Context, sink string) error {
-	return c.submitToAll(ctx, command{Action: actOpenSink, Subject: sink})
-}
-
-// CloseSink says that all the sink's steps have been taken. Any that is sent again is refused with [ErrSuperseded].
-func (c *Collection) CloseSink(ctx context.Context, sink string) error {
-	return c.submitToAll(ctx, command{Action: actCloseSink, Subject: sink})
-}
-
 // A Change is what is to become of one key.
 type Change struct {
 	Key   Data
@@ -152,16 +142,35 @@ func (s *script) add(c *Collection, change *Change, hash int32) {
 // OfKey returns the shard of a key.
 func OfKey(key Data) int { return ofHash(hzwire.Hash(key)) }
 
-// Apply makes changes to keys of one shard at one instant and in order, up to the first whose condition fails,
-// and returns how many it has made.
-// With a step, it returns how many of the transaction's changes to that shard are done.
-func (c *Collection) Apply(ctx context.Context, step *Step, changes ...Change) (done int, err error) {
-	var s script
+// Apply makes a change, unless its condition fails.
+func (c *Collection) Apply(ctx context.Context, change Change) (applied bool, err error) {
+	cmd := c.writing(change)
+	result, err := c.submit(ctx, ofHash(cmd.Hashes[0]), cmd)
+	return result.Number == 1 && err == nil, err
+}
+
+func (c *Collection) writing(changes ...Change) command {
+	size := 0
+	for i := range changes {
+		size += 2*maxEntryHeader + len(changes[i].Key) + len(changes[i].Value) + len(changes[i].Expected)
+	}
+	s := script{ops: make([]byte, 0, size)}
 	for i := range changes {
 		s.add(c, &changes[i], hzwire.Hash(changes[i].Key))
 	}
-	result, err := c.submit(ctx, ofHash(s.hashes[0]), command{Action: actWrite, Ops: s.ops, Hashes: s.hashes, Step: step})
-	return int(result.Number), err
+	return command{Action: actWrite, Ops: s.ops, Hashes: s.hashes}
+}
+
+// spread makes one write in several shards. Until it has ended in all, none of them is level with the others.
+func (c *Collection) spread(shards []int, write func(shard int) error) error {
+	count := func(delta int32) {
+		for _, shard := range shards {
+			c.spreading[shard].Add(delta)
+		}
+	}
+	count(1)
+	defer count(-1)
+	return c.service.onShards(shards, !c.service.host.Volatile, write)
 }
 
 // A Batch gathers unconditional changes, and makes them with one call per shard. It is for one goroutine.
@@ -197,12 +206,10 @@ func (b *Batch) Flush(ctx context.Context) error {
 	for shard := range b.scripts {
 		if len(b.scripts[shard].hashes) > 0 {
 			shards = append(shards, shard)
-			c.spreading[shard].Add(1)
-			defer c.spreading[shard].Add(-1)
 		}
 	}
 	b.size = 0
-	err := c.service.onShards(shards, !c.service.host.Volatile, func(shard int) error {
+	err := c.spread(shards, func(shard int) error {
 		s := &b.scripts[shard]
 		_, err := c.submit(ctx, shard, command{Action: actWrite, Ops: s.ops, Hashes: s.hashes, Fence: b.fence})
 		s.ops, s.hashes = s.ops[:0], s.hashes[:0]

@@ -2,9 +2,13 @@ package typed
 
 import (
 	"context"
+	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/ramjet/ramjet/internal/hzwire"
+	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
 )
 
@@ -14,7 +18,10 @@ type Map[K comparable, V any] struct {
 	Key   Part[K]
 	Value Part[V]
 
-	scratch sync.Pool // of *scratch[K, V]
+	// keysAgree is set once the map is known to have keys like K. Until then, lastEmpty is when it was last found to have none at all.
+	keysAgree atomic.Bool
+	lastEmpty atomic.Int64
+	scratch   sync.Pool // of *scratch[K, V]
 }
 
 // A scratch keeps a read of one key from allocating.
@@ -41,7 +48,7 @@ func OpenMap[K comparable, V any](s *shard.Service, name shard.Name) (*Map[K, V]
 }
 
 // Read returns the value that get finds for a key.
-func (m *Map[K, V]) Read(key K, get func(key shard.Data) (shard.Data, error)) (value V, found bool, err error) {
+func (m *Map[K, V]) Read(ctx context.Context, key K, get func(key shard.Data) (shard.Data, error)) (value V, found bool, err error) {
 	s := m.scratch.Get().(*scratch[K, V])
 	defer func() {
 		*s = scratch[K, V]{data: s.data}
@@ -52,6 +59,9 @@ func (m *Map[K, V]) Read(key K, get func(key shard.Data) (shard.Data, error)) (v
 		return value, false, err
 	}
 	data, err := get(s.data)
+	if err == nil && len(data) == 0 {
+		err = m.checkMiss(ctx, s.data)
+	}
 	if err != nil || len(data) == 0 {
 		return value, false, err
 	}
@@ -59,6 +69,26 @@ func (m *Map[K, V]) Read(key K, get func(key shard.Data) (shard.Data, error)) (v
 		return value, false, err
 	}
 	return s.value, true, nil
+}
+
+// checkMiss refuses to call a key absent if the map's keys are of another type, as then none could ever be found.
+func (m *Map[K, V]) checkMiss(ctx context.Context, key shard.Data) error {
+	if m.keysAgree.Load() || m.published.Load() || time.Now().UnixNano()-m.lastEmpty.Load() < int64(time.Second) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	samples, err := m.Samples(ctx)
+	if err != nil || len(samples) == 0 { // the miss stands even if some other shard is out of reach
+		m.lastEmpty.Store(time.Now().UnixNano())
+		return nil
+	}
+	if slices.ContainsFunc(samples, func(s predicate.Sample) bool { return hzwire.FormOf(s.Key) == hzwire.FormOf(key) }) {
+		m.keysAgree.Store(true)
+		return nil
+	}
+	stored, _ := hzwire.ValueOf(samples[0].Key)
+	return m.Errorf("its keys are stored as %v, such as %v, and no Go %v equals one", stored.Kind(), stored, m.keyType)
 }
 
 // Encode serializes an entry in reuse's memory. With a nil value, that is none.
@@ -131,6 +161,9 @@ func (l *Lookup[K, V]) Get(ctx context.Context, keys []K, visit func(i int, valu
 	defer clear(values)
 	for i, data := range values {
 		if len(data) == 0 {
+			if err := l.in.checkMiss(ctx, l.key); err != nil {
+				return err
+			}
 			visit(i, *new(V), false)
 			continue
 		}

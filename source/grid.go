@@ -1,0 +1,216 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/predicate"
+	"github.com/ramjet/ramjet/internal/shard"
+	"github.com/ramjet/ramjet/internal/typed"
+	"github.com/ramjet/ramjet/query"
+)
+
+// Map returns a bounded source of a map's entries, in no order. Each processor reads partitions that its own member holds.
+//
+// Each of the 271 partitions is read as of one instant, so an entry that is not written meanwhile
+// comes exactly once, and any other at most once. After a restart it goes on with the partitions that are left.
+func Map[K comparable, V any](name string) Grid[grid.Entry[K, V]] {
+	return entries[K, V](gridSpec{name: shard.Name{Space: shard.Maps, Text: name}})
+}
+
+// Cache is [Map] for a cache.
+func Cache[K comparable, V any](name string) Grid[grid.Entry[K, V]] {
+	return entries[K, V](gridSpec{name: shard.Name{Space: shard.Caches, Text: name}})
+}
+
+// MapJournal returns an unbounded source of the entries that are added to a map or updated in it.
+// It is [MapJournalEvents] without the removals.
+func MapJournal[K comparable, V any](name string, from Position) Grid[grid.Entry[K, V]] {
+	return entries[K, V](journalOf(shard.Maps, name, from))
+}
+
+// CacheJournal is [MapJournal] for a cache.
+func CacheJournal[K comparable, V any](name string, from Position) Grid[grid.Entry[K, V]] {
+	return entries[K, V](journalOf(shard.Caches, name, from))
+}
+
+// List returns a bounded source of a list's items, in order and as they were at one instant. It is
+// read on the member that holds it. After a restart it goes on from the index that it had reached.
+func List[T any](name string) Grid[T] {
+	spec := gridSpec{name: shard.Name{Space: shard.Lists, Text: name}}
+	return Grid[T]{spec, func(ctx core.Context) (*typed.Shape, typed.Reader[T], error) {
+		l, err := typed.OpenList[T]((*shard.Service)(ctx.Grid), spec.name)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &l.Shape, l.Item.Values, nil
+	}}
+}
+
+// A Grid source reads the entries or items of the member's grid.
+type Grid[T any] struct {
+	spec gridSpec
+	open opener[T]
+}
+
+// An opener gives a processor its collection, and the way to make items of what is stored there.
+type opener[T any] func(core.Context) (*typed.Shape, typed.Reader[T], error)
+
+type gridSpec struct {
+	name  shard.Name
+	where predicate.Tree
+
+	journal  bool
+	from     Position
+	skipLost bool
+
+	err error
+}
+
+func journalOf(space shard.Space, name string, from Position) gridSpec {
+	spec := gridSpec{name: shard.Name{Space: space, Text: name}, journal: true, from: from}
+	if from < FromOldest || from > FromContents {
+		spec.err = fmt.Errorf("there is no position %d", from)
+	}
+	return spec
+}
+
+func (s gridSpec) mistakes() error { return errors.Join(s.err, s.name.Check(), s.where.Err()) }
+
+// stage returns the default name of the source's stage.
+func (s gridSpec) stage() string {
+	if s.journal {
+		return fmt.Sprintf("%s-journal(%s)", s.name.Space, s.name.Text)
+	}
+	return fmt.Sprintf("%s(%s)", s.name.Space, s.name.Text)
+}
+
+func entries[K comparable, V any](spec gridSpec) Grid[grid.Entry[K, V]] {
+	return Grid[grid.Entry[K, V]]{spec, func(ctx core.Context) (*typed.Shape, typed.Reader[grid.Entry[K, V]], error) {
+		m, err := typed.OpenMap[K, V]((*shard.Service)(ctx.Grid), spec.name)
+		if err != nil {
+			return nil, nil, err
+		}
+		return &m.Shape, func(key, value shard.Data, into *grid.Entry[K, V]) (bool, error) {
+			return true, m.Decode(key, value, &into.Key, &into.Value)
+		}, nil
+	}}
+}
+
+// Where keeps only what satisfies p, and any earlier Where. It is tested on the stored bytes, and a scan uses the map's indexes.
+func (g Grid[T]) Where(p query.Predicate) Grid[T] {
+	g.spec.where = predicate.And(g.spec.where, predicate.Tree(p))
+	return g
+}
+
+// SkipLost has a journal source log the number of events that were discarded before it read them, and go on. By default the job fails.
+func (g Grid[T]) SkipLost() Grid[T] {
+	if g.spec.skipLost = true; !g.spec.journal {
+		g.spec.err = errors.New("SkipLost is only for journals")
+	}
+	return g
+}
+
+// Project emits a part of each entry, and does not decode the rest.
+func (g Grid[T]) Project[R any](p query.Projection[R]) core.Source[R] {
+	return gridVertex(g.spec, project(g.open, p))
+}
+
+func project[T, R any](open opener[T], p query.Projection[R]) opener[R] {
+	return func(ctx core.Context) (*typed.Shape, typed.Reader[R], error) {
+		shape, whole, err := open(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		read, err := typed.Project(ctx, shape, predicate.Projection[R](p), whole)
+		return shape, read, err
+	}
+}
+
+// Select emits what fn makes of each item, unless it returns false: a predicate and a projection as one Go function.
+func (g Grid[T]) Select[R any](fn func(T) (R, bool)) core.Source[R] {
+	if fn == nil {
+		g.spec.err = nilFunction("select")
+	}
+	return gridVertex(g.spec, func(ctx core.Context) (*typed.Shape, typed.Reader[R], error) {
+		shape, read, err := g.open(ctx)
+		var item T
+		return shape, func(key, value shard.Data, into *R) (ok bool, err error) {
+			if ok, err = read(key, value, &item); ok && err == nil {
+				*into, ok = fn(item)
+			}
+			return ok, err
+		}, err
+	})
+}
+
+// SourceVertex implements [core.Source].
+func (g Grid[T]) SourceVertex() core.SourceVertex[T] { return gridVertex(g.spec, g.open) }
+
+func gridVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
+	switch {
+	case spec.journal:
+		return journalVertex(spec, func(ctx core.Context) (*typed.Shape, eventReader[T], error) {
+			shape, read, err := open.filtered(ctx, spec.where)
+			return shape, func(e *shard.Event, into *T) (bool, error) {
+				if len(e.New) == 0 {
+					return false, nil
+				}
+				return read(e.Key, e.New, into)
+			}, err
+		})
+	case spec.name.Space == shard.Lists:
+		return listVertex(spec, open)
+	}
+	return scanVertex(spec, open)
+}
+
+// filtered opens a reader that drops what does not satisfy a predicate.
+func (open opener[T]) filtered(ctx core.Context, where predicate.Tree) (*typed.Shape, typed.Reader[T], error) {
+	shape, read, err := open(ctx)
+	if err == nil {
+		err = shape.Check(ctx, where)
+	}
+	if err == nil {
+		read, err = read.Where(shape, where)
+	}
+	return shape, read, err
+}
+
+// byOwner returns a supplier that gives each processor its share of the units, partitions or shards, that its member holds.
+// Those of a member that is not in the execution are spread over all.
+func byOwner[P any](units int, create func(ctx core.Context, units []int) (P, error)) core.Supplier[P] {
+	return core.MetaSupplier(func(job core.Context) ([][]int, error) {
+		shares := make([][]int, job.MemberCount)
+		var members [shard.Shards]int
+		for s := range members {
+			members[s] = memberOf(job, s)
+		}
+		for unit := range units {
+			member := members[shard.Of(unit)]
+			shares[member] = append(shares[member], unit)
+		}
+		return shares, nil
+	}, func(_ core.Context, share []int) (func(core.Context) (P, error), error) {
+		return func(ctx core.Context) (P, error) {
+			var own []int
+			for i := ctx.LocalIndex; i < len(share); i += ctx.LocalParallelism {
+				own = append(own, share[i])
+			}
+			return create(ctx, own)
+		}, nil
+	})
+}
+
+// memberOf returns the index of the member that is to read a shard.
+func memberOf(job core.Context, s int) int {
+	if job.MemberCount > 1 {
+		if owner := slices.Index(job.MemberIDs, (*shard.Service)(job.Grid).Owner(s)); owner >= 0 {
+			return owner
+		}
+	}
+	return s % job.MemberCount
+}
