@@ -137,6 +137,7 @@ func TestALongLineIsReadWhole(t *testing.T) {
 }
 
 func TestALineOverTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
 	path := filepath.Join(tree{"image": "a\n"}.write(t), "image")
 	check(t, os.Truncate(path, 2*source.MaxLineBytes))
 	wantError(t, failure(t, read(source.Files(path))), path, "line 2", "64 MiB")

@@ -146,6 +146,7 @@ func TestItemsResume(t *testing.T) {
 }
 
 func TestFilesResumeInEveryForm(t *testing.T) {
+	t.Parallel()
 	all := upTo(130_000)
 	files := tree{"large": numbered(all[:100_000], 128), "empty": ""}
 	for i := 100_000; i < len(all); i += 500 {

@@ -132,6 +132,7 @@ func TestCancelInterruptsThePauseBeforeReconnecting(t *testing.T) {
 }
 
 func TestReconnectGivesUpOnWhatCannotMend(t *testing.T) {
+	t.Parallel()
 	s := listen(t).serve(strings.Repeat("x", source.MaxLineBytes+1))
 	wantError(t, failure(t, read(source.Socket(s.address).Reconnect(time.Millisecond))), s.address, "64 MiB")
 	wantError(t, failure(t, read(source.Socket("127.0.0.1:99999").Reconnect(time.Millisecond))), "invalid port")

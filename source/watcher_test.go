@@ -228,6 +228,7 @@ var rotations = map[string]rotation{
 }
 
 func TestRotationsRepeatNothingAndSkipNothing(t *testing.T) {
+	t.Parallel()
 	moments := map[string]func(*watch, rotation){
 		"running":    func(w *watch, r rotation) { r.run(w.logDir, w.catchUp) },
 		"restarting": func(w *watch, r rotation) { r.run(w.logDir, func() { w.catchUp(); w.job.restart() }) },
