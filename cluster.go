@@ -1,8 +1,11 @@
 package ramjet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/internal/transport"
 	"github.com/ramjet/ramjet/store"
@@ -68,6 +72,14 @@ func (m *Member) join(ctx context.Context, cfg Config, logger *slog.Logger) (err
 		Store: m.store, Name: cfg.Name, Address: m.endpoint.Address(), Build: build, Logger: logger, Timing: rigged.Timing,
 	})
 	return err
+}
+
+func (m *Member) joinJobs(ctx context.Context, logger *slog.Logger, builds map[string]job.Build) job.Service {
+	id := sha256.Sum256([]byte(m.token))
+	return job.Join(ctx, job.ClusterConfig{
+		ID: hex.EncodeToString(id[:8]), Store: m.store, Node: m.node, Endpoint: m.endpoint, Logger: logger, Builds: builds,
+		Lease: cmp.Or(rig.From(ctx).Timing.Lease, 3*time.Second),
+	})
 }
 
 const tokenKey = "cluster/token"

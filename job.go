@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/ramjet/ramjet/core"
@@ -15,7 +16,11 @@ import (
 //
 // Suspend and Restart first take a last snapshot, so that nothing is repeated. If ctx ends
 // while they wait for it, they return, and the job goes on from the snapshot before.
-type Job struct{ job *job.Job }
+//
+// In a cluster the methods ask the coordinator, and wait through its change or an outage for as long as ctx lasts.
+// An error that has come from there keeps its text, [core.StageError], [core.PanicError] and [core.MismatchError].
+// [errors.Is] finds the innermost errors that it wrapped, by their type and text.
+type Job struct{ job job.Handle }
 
 // The values of JobInfo.Status. A job that is waiting for a retry is running.
 const (
@@ -38,7 +43,7 @@ func (e *SuspendedError) Error() string { return "the job is suspended: " + e.Ca
 func (e *SuspendedError) Unwrap() error { return e.Cause }
 
 // Name returns the job's name.
-func (j *Job) Name() string { return j.job.Name }
+func (j *Job) Name() string { return j.job.Name() }
 
 // Wait returns nil when the job has completed, [ErrCancelled] when it has been cancelled, a [*SuspendedError]
 // when its retries are used up, and [ErrClosed] when its member has closed. It waits through Suspend.
@@ -51,19 +56,19 @@ func (j *Job) Wait(ctx context.Context) error {
 }
 
 // Cancel ends the job and deletes its snapshot. Transactional sinks keep what that snapshot held, and abort the rest.
-func (j *Job) Cancel(ctx context.Context) error { return j.job.Do(ctx, job.Cancel, "") }
+func (j *Job) Cancel(ctx context.Context) error { return j.do(ctx, job.Cancel) }
 
 // Suspend stops the job until Resume, also across restarts of its member.
-func (j *Job) Suspend(ctx context.Context) error { return j.job.Do(ctx, job.Suspend, "") }
+func (j *Job) Suspend(ctx context.Context) error { return j.do(ctx, job.Suspend) }
 
 // Resume has a suspended job go on from its last snapshot. It does not wait for that.
-func (j *Job) Resume(ctx context.Context) error { return j.job.Do(ctx, job.Resume, "") }
+func (j *Job) Resume(ctx context.Context) error { return j.do(ctx, job.Resume) }
 
 // Restart ends the job's execution, and has another begin.
-func (j *Job) Restart(ctx context.Context) error { return j.job.Do(ctx, job.Restart, "") }
+func (j *Job) Restart(ctx context.Context) error { return j.do(ctx, job.Restart) }
 
 // Snapshot takes a snapshot now, and returns when the sinks have committed.
-func (j *Job) Snapshot(ctx context.Context) error { return j.job.Do(ctx, job.Snapshot, "") }
+func (j *Job) Snapshot(ctx context.Context) error { return j.do(ctx, job.Snapshot) }
 
 // ExportSnapshot keeps a copy of the job's state under a new name, for JobConfig.FromSnapshot. A running
 // job takes a snapshot for it and goes on, so suspend it first if another job is to take its place.
@@ -71,7 +76,11 @@ func (j *Job) ExportSnapshot(ctx context.Context, name string) error {
 	if name == "" {
 		return errors.New("the snapshot's name is empty")
 	}
-	return j.job.Do(ctx, job.Export, name)
+	return j.job.Do(ctx, job.Command{Action: job.Export, Export: name, ID: job.NewID()})
+}
+
+func (j *Job) do(ctx context.Context, action job.Action) error {
+	return j.job.Do(ctx, job.Command{Action: action})
 }
 
 // JobInfo describes a job at one moment.
@@ -86,6 +95,9 @@ type JobInfo struct {
 	Watermark time.Time
 	// Weaker has the sources and sinks that give less than the job asked for.
 	Weaker map[string]core.Guarantee
+	// Members has the IDs of the cluster's members that run the job, or last did. LeftOut says, by ID, why others do not.
+	Members []string
+	LeftOut map[string]string
 
 	// Snapshots counts those that have been committed.
 	Snapshots int64
@@ -95,10 +107,14 @@ type JobInfo struct {
 }
 
 // Info describes the job.
-func (j *Job) Info(context.Context) (JobInfo, error) {
-	from := j.job.Info()
+func (j *Job) Info(ctx context.Context) (JobInfo, error) {
+	from, err := j.job.Info(ctx)
+	if err != nil {
+		return JobInfo{}, err
+	}
 	info := JobInfo{
 		Status: from.Status, Cause: from.Cause, Epoch: from.Epoch, Weaker: maps.Clone(from.Weaker),
+		Members: slices.Clone(from.Members), LeftOut: maps.Clone(from.LeftOut),
 		Late: from.Counts[flow.LateItems], DeadLetters: from.Counts[flow.DeadLetters],
 		Snapshots: from.Snapshots, SnapshotBytes: from.SnapshotBytes, SnapshotPause: from.SnapshotPause,
 	}

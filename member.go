@@ -52,7 +52,7 @@ type Member struct {
 	store     store.Store
 	grid      *grid.Grid
 	closeGrid func()
-	jobs      *job.Manager
+	jobs      job.Service
 
 	// These are set in a cluster.
 	token    string
@@ -106,6 +106,10 @@ func (m *Member) open(ctx context.Context, cfg Config, logger *slog.Logger, buil
 	if err != nil {
 		return err
 	}
+	if m.node != nil {
+		m.jobs = m.joinJobs(ctx, logger, builds)
+		return nil
+	}
 	m.jobs, err = job.Open(ctx, m.store, logger, builds)
 	return err
 }
@@ -145,7 +149,7 @@ func (m *Member) crash() {
 			m.node.Close()
 			m.stopped = errors.Join(m.stopped, m.endpoint.Close())
 		}
-		m.jobs.Close()
+		m.jobs.Abandon()
 		m.closeGrid()
 	})
 }
@@ -157,8 +161,8 @@ func (m *Member) NewPipeline() *Pipeline { return NewPipeline(m.options...) }
 var ErrNotFound = job.ErrNotFound
 
 // Job returns the latest job of that name, which may have ended.
-func (m *Member) Job(_ context.Context, name string) (*Job, error) {
-	found, err := m.jobs.Job(name)
+func (m *Member) Job(ctx context.Context, name string) (*Job, error) {
+	found, err := m.jobs.Job(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -166,9 +170,9 @@ func (m *Member) Job(_ context.Context, name string) (*Job, error) {
 }
 
 // Snapshots returns the names of the exported snapshots.
-func (m *Member) Snapshots(ctx context.Context) ([]string, error) { return m.jobs.Exports(ctx) }
+func (m *Member) Snapshots(ctx context.Context) ([]string, error) { return job.Exports(ctx, m.store) }
 
 // DeleteSnapshot deletes an exported snapshot. Jobs that were started from it have their own copy.
 func (m *Member) DeleteSnapshot(ctx context.Context, name string) error {
-	return m.jobs.DeleteExport(ctx, name)
+	return job.DeleteExport(ctx, m.store, name)
 }

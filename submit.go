@@ -37,7 +37,7 @@ func Define[A any](name string, build func(p *Pipeline, args A) error) *JobDefin
 func (d *JobDefinition[A]) Name() string { return d.name }
 
 func (d *JobDefinition[A]) builder(m *Member) job.Build {
-	return func(encoded job.Args) (layout *exec.Layout, err error) {
+	return func(encoded job.Args, placement job.Placement) (layout *exec.Layout, err error) {
 		defer func() {
 			if value := recover(); value != nil {
 				err = flow.NewPanicError(value)
@@ -48,7 +48,9 @@ func (d *JobDefinition[A]) builder(m *Member) job.Build {
 			return nil, fmt.Errorf("the job's arguments: %w", err)
 		}
 		p := m.NewPipeline()
-		p.def().Settings().Submitted = true
+		settings := p.def().Settings()
+		settings.Submitted, settings.Roster = true, placement.Roster
+		settings.Parallelism = cmp.Or(placement.Parallelism, settings.Parallelism)
 		if err := d.build(p, args); err != nil {
 			return nil, err
 		}
@@ -89,6 +91,7 @@ type JobConfig struct {
 	// DropState lists the stages whose state in that snapshot is not wanted.
 	DropState []string
 	// Retries is how often in a row a job that fails is restarted before it is suspended. The default is 8; -1 means never.
+	// In a cluster, the loss of a member or an outage of the store does not count.
 	Retries int
 	// RetryDelay is the wait before the first retry. It doubles each time, up to a minute. The default is 250 ms.
 	RetryDelay time.Duration
@@ -121,6 +124,9 @@ func (c JobConfig) spec(definition string) (job.Spec, error) {
 //
 // Submitting again under the name of a live job with the same arguments returns that job. So a
 // program that submits its job each time it starts goes on where it was stopped or killed.
+//
+// In a cluster the job runs on all the members that have this one's executable and the definition,
+// which must be in Config.Jobs. It outlives this member.
 func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args A, cfg JobConfig) (*Job, error) {
 	if def == nil || def.build == nil {
 		return nil, errors.New("the job's definition is nil, or has no build function")
@@ -133,11 +139,12 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 		return nil, fmt.Errorf("the job's arguments cannot be stored: %w", err)
 	}
 	build := def.builder(m)
-	if _, err := build(spec.Args); err != nil {
+	if _, err := build(spec.Args, job.Placement{}); err != nil {
 		return nil, err
 	}
 	submitted, err := m.jobs.Submit(ctx, job.Submission{
-		Spec: spec, Build: build, FromSnapshot: cfg.FromSnapshot, DropState: cfg.DropState,
+		Application: job.Application{Spec: spec, FromSnapshot: cfg.FromSnapshot, DropState: cfg.DropState},
+		Build:       build,
 		SameArgs: func(other job.Args) bool {
 			ours, _ := decodeArgs[A](spec.Args)
 			theirs, err := decodeArgs[A](other)

@@ -53,6 +53,9 @@ func (l *Layout) Vertices() []*flow.Vertex {
 	return flow.Map(nil, l.vertices, func(v *vertex) *flow.Vertex { return v.Vertex })
 }
 
+// Parallelism returns the number of processors, on each member, of a vertex that sets none.
+func (l *Layout) Parallelism() int { return l.config.Parallelism }
+
 // Shape describes the stages and the flows between them. It does not depend on parallelism.
 func (l *Layout) Shape() string {
 	var flows []string

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/state"
 )
 
 // A vertex's processors are numbered across its members in turn: processor i is number i/members on
@@ -71,14 +72,9 @@ func (e *edge) consumersOf(producer int) []int {
 	return indexes
 }
 
-// Hosts returns a function that says whether this member has the processor that owns
-// a key partition of a vertex. It returns nil if this member has none of its processors.
-func (l *Layout) Hosts(v *flow.Vertex) func(partition int) bool {
-	members := l.membersOf(v)
-	if l.config.Self >= members {
-		return nil
-	}
-	return func(partition int) bool { return partition%members == l.config.Self }
+// Owned returns the key partitions of a vertex whose processors are on this member. With no processors here it has none.
+func (l *Layout) Owned(v *flow.Vertex) state.PartitionSet {
+	return state.PartitionsWhere(func(partition int) bool { return partition%l.membersOf(v) == l.config.Self })
 }
 
 // fingerprint is the same on members whose layouts fit each other.

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/state"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -21,18 +24,23 @@ const formatVersion = 1
 
 // A snapshotRef says where a snapshot is stored. The record that holds it is the snapshot's commit.
 //
-// A snapshot adds at most two blobs: one with the lasting parts that are new, which later
-// snapshots refer to again, and one with all other parts and then the manifest.
+// Each member adds at most two blobs: one with the lasting parts that are new, which later snapshots refer to
+// again, and one with all other parts and then its manifest. Where there are several members, the tables of
+// keyed state are kept apart from each of the two, so that a member need not read those of other members' keys.
 type snapshotRef struct {
 	// Blobs are the checksums of all the blobs that the snapshot needs, by name.
-	Blobs    map[string]uint64
+	Blobs map[string]uint64
+	// Manifest is the first member's, and Others are those of the rest, in order.
 	Manifest extent
+	Others   []extent `json:",omitempty"`
 }
 
 // An extent is a range of bytes in a blob.
 type extent struct {
 	Blob         string
 	Offset, Size int
+	// Partitions, if there are any, are those of a table's rows.
+	Partitions state.PartitionSet `json:",omitzero"`
 }
 
 // A manifest says which part is whose. It is stored as JSON.
@@ -48,10 +56,23 @@ type savedVertex struct {
 	Processors [][]extent
 }
 
-// A snapshot is a cut with all its parts encoded, or read back.
-type snapshot struct {
-	manifest
-	blobs map[string][]byte
+// with returns the reference to a snapshot that has the next member's share too. Either may be nil.
+func (r *snapshotRef) with(next *snapshotRef) *snapshotRef {
+	if r == nil || next == nil {
+		return next
+	}
+	both := &snapshotRef{Blobs: maps.Clone(r.Blobs), Manifest: r.Manifest, Others: append(r.Others, next.Manifest)}
+	maps.Copy(both.Blobs, next.Blobs)
+	return both
+}
+
+// needs reports whether the snapshot, which may be nil, needs a blob.
+func (r *snapshotRef) needs(blob string) bool {
+	if r == nil {
+		return false
+	}
+	_, needed := r.Blobs[blob]
+	return needed
 }
 
 // A blobWriter gathers the pieces of one blob without copying them.
@@ -62,16 +83,30 @@ type blobWriter struct {
 	hash   xxh3.Hasher
 }
 
-func (w *blobWriter) add(data []byte) extent {
-	at := extent{w.name, w.size, len(data)}
+func (w *blobWriter) add(data []byte, partitions state.PartitionSet) extent {
+	at := extent{w.name, w.size, len(data), partitions}
 	w.pieces, w.size = append(w.pieces, data), w.size+len(data)
 	_, _ = w.hash.Write(data) // cannot fail
 	return at
 }
 
-// An archive stores the successive snapshots of one execution.
+func (w *blobWriter) addManifest(m manifest) (extent, error) {
+	text, err := json.Marshal(m)
+	return w.add(text, state.PartitionSet{}), err
+}
+
+func (w *blobWriter) put(ctx context.Context, s store.Store) error {
+	if err := s.PutBlob(ctx, w.name, &w.pieces); err != nil {
+		return storeError("storing a snapshot", err)
+	}
+	return nil
+}
+
+// An archive stores one member's shares of the successive snapshots of one execution.
 type archive struct {
 	store store.Store
+	// shared says that there are other members.
+	shared bool
 	// These describe the last committed snapshot.
 	ref     snapshotRef
 	lasting map[*flow.Part]extent
@@ -86,43 +121,49 @@ type draft struct {
 
 // write stores a cut in blobs whose names start with name.
 func (a *archive) write(ctx context.Context, name, shape string, cut *exec.Cut) (*draft, error) {
+	const lasting, keyed = 1, 2
 	d := &draft{ref: snapshotRef{Blobs: map[string]uint64{}}, lasting: map[*flow.Part]extent{}}
-	main, lasting := &blobWriter{name: name}, &blobWriter{name: name + ".lasting"}
+	blobs := []*blobWriter{{name: name}, lasting: {name: name + ".lasting"}, keyed: {name: name + ".keyed"}, lasting | keyed: {name: name + ".lasting.keyed"}}
 	m, err := describe(shape, cut, func(part *flow.Part) (extent, error) {
 		if at, stored := a.lasting[part]; stored {
 			d.lasting[part], d.ref.Blobs[at.Blob] = at, a.ref.Blobs[at.Blob]
 			return at, nil
 		}
 		data, err := part.Bytes()
-		if !part.Lasting {
-			return main.add(data), err
+		kind, partitions := 0, state.PartitionSet{}
+		if a.shared {
+			if partitions = state.PartitionsOf(data); !partitions.IsZero() {
+				kind = keyed
+			}
 		}
-		d.lasting[part] = lasting.add(data)
+		if !part.Lasting {
+			return blobs[kind].add(data, partitions), err
+		}
+		d.lasting[part] = blobs[kind|lasting].add(data, partitions)
 		return d.lasting[part], err
 	})
+	if err == nil {
+		d.ref.Manifest, err = blobs[0].addManifest(m)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return d, d.put(ctx, a.store, m, main, lasting)
-}
-
-// put adds the manifest to the first blob, and stores them all.
-func (d *draft) put(ctx context.Context, s store.Store, m manifest, blobs ...*blobWriter) error {
-	text, err := json.Marshal(m)
-	if err != nil {
-		return err
+	puts, ctx := errgroup.WithContext(ctx)
+	if !a.shared { // one disk gains nothing from more
+		puts.SetLimit(1)
 	}
-	d.ref.Manifest = blobs[0].add(text)
 	for _, blob := range blobs {
-		if blob.size == 0 {
-			continue
-		}
-		d.ref.Blobs[blob.name], d.bytes = blob.hash.Sum64(), d.bytes+blob.size
-		if err := s.PutBlob(ctx, blob.name, &blob.pieces); err != nil {
-			return fmt.Errorf("storing a snapshot: %w", err)
+		if blob.size > 0 {
+			d.ref.Blobs[blob.name], d.bytes = blob.hash.Sum64(), d.bytes+blob.size
+			puts.Go(func() error {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				return blob.put(ctx, a.store)
+			})
 		}
 	}
-	return nil
+	return d, puts.Wait()
 }
 
 // committed notes that a draft is now the last snapshot.
@@ -162,53 +203,21 @@ func encodePart(part *flow.Part, place func(*flow.Part) (extent, error)) (at ext
 	return place(part)
 }
 
-// load reads a snapshot and checks it.
-func load(ctx context.Context, s store.Store, ref *snapshotRef) (*snapshot, error) {
-	snap := &snapshot{blobs: map[string][]byte{}}
-	for _, name := range slices.Sorted(maps.Keys(ref.Blobs)) {
-		data, err := s.GetBlob(ctx, name)
-		if err != nil {
-			return nil, fmt.Errorf("reading the snapshot's blob %s: %w", name, err)
-		}
-		if xxh3.Hash(data) != ref.Blobs[name] {
-			return nil, fmt.Errorf("the snapshot's blob %s is damaged: its checksum does not match", name)
-		}
-		snap.blobs[name] = data
-	}
-	return snap, json.Unmarshal(snap.bytes(ref.Manifest), &snap.manifest)
+// cutName starts the names of the blobs of an execution's nth cut.
+func cutName(prefix string, epoch uint64, n int) string {
+	return fmt.Sprintf("%s%d-%d", prefix, epoch, n)
 }
 
-func (s *snapshot) bytes(at extent) []byte { return s.blobs[at.Blob][at.Offset:][:at.Size] }
-
-// copyTo stores the snapshot anew, in one blob that it shares with no other.
-func (s *snapshot) copyTo(ctx context.Context, to store.Store, name string) (*snapshotRef, error) {
-	blob, m := &blobWriter{name: name}, manifest{Shape: s.Shape}
-	for _, v := range s.Vertices {
-		v.Processors = flow.Map(nil, v.Processors, func(parts []extent) []extent {
-			return flow.Map(nil, parts, func(at extent) extent { return blob.add(s.bytes(at)) })
-		})
-		m.Vertices = append(m.Vertices, v)
-	}
-	d := &draft{ref: snapshotRef{Blobs: map[string]uint64{}}}
-	return &d.ref, d.put(ctx, to, m, blob)
-}
-
-// sweep deletes the blobs under a prefix that a snapshot, which may be nil, does not need.
-func sweep(ctx context.Context, s store.Store, prefix string, kept *snapshotRef) error {
+// sweep deletes the blobs under a prefix that a record does not need. While the job is live, those
+// of later epochs are left alone: the record may be a deposed coordinator's, and long out of date.
+func sweep(ctx context.Context, s store.Store, prefix string, rec *record) error {
 	names, err := s.Blobs(ctx, prefix)
 	for _, name := range names {
-		if !kept.needs(name) {
+		digits, _, _ := strings.Cut(strings.TrimPrefix(name, prefix), "-")
+		epoch, _ := strconv.ParseUint(digits, 10, 64) // 0 for a copy
+		if !rec.live() || epoch <= rec.Epoch && !rec.Snapshot.needs(name) {
 			err = errors.Join(err, s.DeleteBlob(ctx, name))
 		}
 	}
 	return err
-}
-
-// needs reports whether the snapshot, which may be nil, needs a blob.
-func (r *snapshotRef) needs(blob string) bool {
-	if r == nil {
-		return false
-	}
-	_, needed := r.Blobs[blob]
-	return needed
 }

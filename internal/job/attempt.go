@@ -3,28 +3,25 @@ package job
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
-	"github.com/ramjet/ramjet/internal/state"
 )
 
 // An attempt is one execution of a job, with its snapshots.
 //
-// A snapshot takes four steps: a cut; its blobs; one compare-and-set of the job's record, which
+// A snapshot takes four steps: a cut; each member's blobs; one compare-and-set of the job's record, which
 // commits it; and the sinks' commits. After a crash, the sinks repeat that last step as they start.
 type attempt struct {
 	*runner
-	x       *exec.Execution
-	shape   string
-	archive archive
-	epoch   uint64
-	base    flow.Counts // as of the snapshot that it started from
+	assignment
+	crew  crew
+	parts *team
+	base  flow.Counts // as of the snapshot that it started from
 
-	keepsState, acknowledges bool
-	cuts, unstored           int // unstored counts the cuts since the last that could be stored
+	acknowledges   bool
+	cuts, unstored int // unstored counts the cuts since the last that could be stored
 }
 
 // mostUnstored is how many snapshots in a row may fail to be stored before the execution fails.
@@ -43,72 +40,75 @@ func (r *runner) execute(parent context.Context) (completed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	r.show(func(*Info) { r.execution = a.x })
-	if err = a.run(ctx); err == nil {
-		a.x.Release()
-	} else if !errors.Is(err, exec.ErrStopped) {
-		a.x.Cancel(err)
+	r.show(func(*Info) { r.team = a.parts })
+	how, cause := releaseStep, a.run(ctx)
+	if cause != nil {
+		how = haltStep
 	}
-	err = a.x.Wait()
-	r.show(func(info *Info) { r.execution, info.Counts = nil, info.Counts.Plus(a.x.Counts()) })
-	return err == nil, unlessHalted(err)
+	last, err := a.parts.end(how)
+	r.show(func(info *Info) { r.team, info.Counts = nil, info.Counts.Plus(last.Counts) })
+	return err == nil && !last.Incomplete, whyEnded(cause, err)
+}
+
+// whyEnded joins the reason for which parts were halted with their own failure.
+func whyEnded(cause, failure error) error {
+	switch {
+	case cause == nil || errors.Is(cause, exec.ErrStopped):
+		return failure
+	case errors.Is(cause, errHalted) && isOutage(failure): // the first part to halt breaks the others' connections
+		return nil
+	case errors.Is(cause, errHalted):
+		return failure
+	case failure == nil || isOutage(failure):
+		return cause
+	}
+	return errors.Join(cause, failure)
 }
 
 func (r *runner) begin(ctx context.Context) (*attempt, error) {
-	layout, err := r.build(r.spec.Args)
-	if err != nil {
-		return nil, &state.MismatchError{Err: err}
-	}
-	job, snap, err := r.claim(ctx)
+	crew, err := r.muster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	keepsState := job.Guarantee != flow.NoGuarantee
-	options := exec.Options{Job: job, KeepsState: keepsState, FirstCut: keepsState}
-	if snap != nil {
-		if options.Saved, err = snap.restore(layout); err != nil {
-			return nil, err
-		}
+	a := &attempt{runner: r, crew: crew}
+	if a.assignment, a.parts, err = r.start(ctx, crew, false); err != nil {
+		return nil, err
 	}
-	return &attempt{
-		runner: r, x: layout.Start(ctx, options), shape: layout.Shape(), archive: archive{store: r.file.store},
-		epoch: job.Epoch, base: r.file.record.Counts,
-		keepsState: keepsState, acknowledges: keepsState && r.file.store.Durable() || !holdsResults(layout),
-	}, nil
+	a.base, a.acknowledges = r.file.record.Counts, a.keepsState() && r.file.store.Durable() || !crew.describe().HoldsResults
+	return a, nil
 }
 
 // run returns nil once the final snapshot has been committed.
 func (a *attempt) run(ctx context.Context) error {
-	first, err := a.x.Started()
-	if err == nil && first != nil && a.file.record.Snapshot == nil { // it fixes where the sources start
-		err = a.keep(ctx, first)
-	}
-	if err != nil {
-		return err
-	}
-	a.x.Proceed()
-	a.show(func(info *Info) { info.Cause, info.Weaker = nil, a.x.Weaker() })
-	if a.reportStart(nil); first != nil { // after a restore, sources acknowledge again
-		err = a.x.Commit(first, a.acknowledges)
-	}
-
+	err := a.open(ctx)
+	drained := a.parts.watch(func(context.Context) bool {
+		_, err := a.parts.order(order{Step: drainStep})
+		return err == nil
+	})
+	leaver := a.parts.watch(a.crew.awaitLeaver)
+	joiner := a.parts.watch(func(ctx context.Context) bool { return a.crew.awaitJoiner(ctx, a.showLeftOut) })
 	periodic := time.NewTimer(a.spec.SnapshotInterval)
 	defer periodic.Stop()
-	for final := false; !final && err == nil; {
+	for final, outgrown := false, false; !final && err == nil; {
 		if req := a.next(); req != nil {
 			final, err = a.serveRunning(ctx, req)
 			continue
 		}
 		select {
 		case <-a.bell:
-		case <-a.x.Stopped():
+		case <-a.parts.ctx.Done():
 			return exec.ErrStopped
-		case <-a.x.Drained():
+		case <-drained:
 			final, err = a.snapshot(ctx, false)
-		case <-periodic.C:
-			if a.x.CanCut() && a.obstacle() == nil {
-				final, err = a.snapshot(ctx, false)
+		case <-leaver:
+			a.logger.Info("the job moves, as a member is leaving")
+			final, err = a.halt(ctx)
+		case <-joiner:
+			if joiner, outgrown = nil, a.keepsState(); outgrown { // without snapshots, it would begin afresh
+				periodic.Reset(0)
 			}
+		case <-periodic.C:
+			final, err = a.onTime(ctx, outgrown)
 			periodic.Reset(a.spec.SnapshotInterval)
 		}
 		if _, unstored := errors.AsType[*unstoredError](err); unstored && a.unstored < mostUnstored {
@@ -119,42 +119,89 @@ func (a *attempt) run(ctx context.Context) error {
 	return err
 }
 
-// obstacle says why no snapshot may be committed now. A bounded source that cannot resume is read again
-// from its start, which is right only if nothing that came of it has been kept.
-func (a *attempt) obstacle() error {
-	if source := a.x.BoundedSource(a.keepsState); source != nil {
-		return source.Blame(errors.New("no snapshot can be taken while this source is running, as it cannot resume"))
+// open takes the execution to where input moves.
+func (a *attempt) open(ctx context.Context) error {
+	start, cast := order{Step: startStep}, a.crew.describe()
+	if a.keepsState() && a.Snapshot == nil { // the first cut fixes where the sources start
+		start.Blobs = a.nextCut()
+	}
+	first, err := a.parts.order(start)
+	if err == nil && start.Blobs != "" {
+		err = a.keep(ctx, &first)
+	}
+	if err == nil && a.file.record.Build != cast.build {
+		err = a.update(ctx, func(rec *record) { rec.Build = cast.build })
+	}
+	if err == nil {
+		_, err = a.parts.order(order{Step: proceedStep})
+	}
+	if err != nil {
+		return err
+	}
+	a.outages = 0
+	a.show(func(info *Info) { info.Cause, info.Weaker, info.Members = nil, first.Weaker, cast.members })
+	if a.reportStart(nil); a.keepsState() { // after a restore, sources acknowledge again
+		return a.settleCut(a.acknowledges)
 	}
 	return nil
+}
+
+// onTime takes the periodic snapshot, if one can be taken. It is the last if the job is to spread to another member.
+func (a *attempt) onTime(ctx context.Context, outgrown bool) (final bool, err error) {
+	now, err := a.parts.order(order{Step: inspectStep})
+	switch {
+	case err != nil || !now.canSnapshot():
+		return false, err
+	case outgrown:
+		a.logger.Info("the job moves, as a member has joined")
+		return a.halt(ctx)
+	}
+	return a.snapshot(ctx, false)
+}
+
+// halt takes a last snapshot, if one can be taken. It returns errHalted unless that was the final one.
+func (a *attempt) halt(ctx context.Context) (final bool, err error) {
+	now, err := a.parts.order(order{Step: inspectStep})
+	if err == nil && now.canSnapshot() {
+		final, err = a.snapshot(ctx, true)
+	}
+	if err != nil && !errors.Is(err, exec.ErrStopped) {
+		a.logger.Warn("the last snapshot has failed, so the job will resume from the one before", "error", err)
+	}
+	if final {
+		return true, nil
+	}
+	return false, errHalted
 }
 
 // serveRunning acts on a request. One that halts is left for the runner to finish.
 func (a *attempt) serveRunning(ctx context.Context, req *request) (final bool, err error) {
 	switch {
-	case req.action.halts():
-		if req.action != Cancel && a.x.CanCut() && a.obstacle() == nil {
-			if final, err = a.snapshot(ctx, true); err != nil && !errors.Is(err, exec.ErrStopped) {
-				a.logger.Warn("the last snapshot has failed, so the job will resume from the one before", "error", err)
-			}
-		}
-		if final {
-			return true, nil
-		}
+	case req.Action == Cancel:
 		return false, errHalted
-	case req.action == Resume:
+	case req.Action.halts():
+		return a.halt(ctx)
+	case req.Action == Resume:
 		a.answer(nil)
 		return false, nil
 	}
-	if refusal := a.obstacle(); refusal != nil {
-		a.answer(refusal)
-		return false, nil
+	now, err := a.parts.order(order{Step: inspectStep})
+	if now.Obstacle.err != nil {
+		a.answer(now.Obstacle.err)
+		return false, err
 	}
-	if err = a.x.AwaitCanCut(); err == nil {
+	if err == nil && now.Blocked {
+		_, err = a.parts.order(order{Step: unblockStep})
+	}
+	if err == nil {
 		final, err = a.snapshot(ctx, false)
 	}
-	if err == nil && req.action == Export {
-		a.answer(a.export(ctx, req.name))
-	} else {
+	switch {
+	case err == nil && req.Action == Export:
+		a.answer(a.export(ctx, req.Command))
+	case errors.Is(err, exec.ErrStopped) && a.manager.inCluster(): // the request is repeated, and meets the next execution
+		a.answer(outage("%w", err))
+	default:
 		a.answer(err)
 	}
 	if _, unstored := errors.AsType[*unstoredError](err); unstored {
@@ -163,17 +210,35 @@ func (a *attempt) serveRunning(ctx context.Context, req *request) (final bool, e
 	return final, err
 }
 
+func (a *attempt) nextCut() string {
+	a.cuts++
+	return cutName(a.file.record.blobs(), a.Job.Epoch, a.cuts)
+}
+
 // snapshot makes a cut and commits it. It reports whether that was the final one.
 func (a *attempt) snapshot(ctx context.Context, halts bool) (final bool, err error) {
-	cut, err := a.x.Cut(exec.CutOptions{Saves: a.keepsState, Halts: halts})
-	if err == nil && a.keepsState {
-		err = a.keep(ctx, cut)
+	o := order{Step: cutStep, Halts: halts}
+	if a.keepsState() {
+		o.Blobs = a.nextCut()
+	}
+	cut, err := a.parts.order(o)
+	if err == nil && a.keepsState() {
+		err = a.keep(ctx, &cut)
 	}
 	if err == nil {
-		err = a.x.Commit(cut, a.acknowledges || cut.Final)
+		err = a.settleCut(a.acknowledges || !cut.Incomplete)
 		a.sweep(ctx)
 	}
-	return err == nil && cut.Final, err
+	return err == nil && !cut.Incomplete, err
+}
+
+// settleCut has the sinks of all members commit, and then the sources.
+func (a *attempt) settleCut(acknowledge bool) error {
+	_, err := a.parts.order(order{Step: commitSinksStep})
+	if err == nil {
+		_, err = a.parts.order(order{Step: commitSourcesStep, Acknowledge: acknowledge})
+	}
+	return err
 }
 
 // An unstoredError is the failure of a snapshot that has certainly not been committed. The
@@ -182,25 +247,22 @@ type unstoredError struct{ error }
 
 func (e *unstoredError) Unwrap() error { return e.error }
 
-// keep stores a cut as the job's snapshot.
-func (a *attempt) keep(ctx context.Context, cut *exec.Cut) error {
-	a.cuts++
-	draft, err := a.archive.write(ctx, fmt.Sprintf("%s%d-%d", a.file.record.blobs(), a.epoch, a.cuts), a.shape, cut)
-	if err != nil {
+// keep makes a cut that the members have stored the job's snapshot.
+func (a *attempt) keep(ctx context.Context, cut *report) error {
+	if cut.Unstored.err != nil {
 		a.unstored++
 		a.sweep(ctx)
-		return &unstoredError{err}
+		return &unstoredError{cut.Unstored.err}
 	}
 	// If this fails, it may still have been applied. Only the next execution can find out.
 	if err := a.update(ctx, func(rec *record) {
-		rec.Snapshot, rec.Snapshots, rec.Counts = &draft.ref, rec.Snapshots+1, a.base.Plus(cut.Counts)
+		rec.Snapshot, rec.Snapshots, rec.Counts = cut.Draft, rec.Snapshots+1, a.base.Plus(cut.Counts)
 	}); err != nil {
 		return err
 	}
 	a.unstored = 0
-	a.archive.committed(draft)
 	a.show(func(info *Info) {
-		info.Snapshots, info.SnapshotBytes, info.SnapshotPause = a.file.record.Snapshots, int64(draft.bytes), cut.Pause
+		info.Snapshots, info.SnapshotBytes, info.SnapshotPause = a.file.record.Snapshots, int64(cut.Bytes), cut.Pause
 	})
 	return nil
 }

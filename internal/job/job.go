@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
 )
 
@@ -18,16 +17,29 @@ var (
 	ErrClosed    = errors.New("the member has closed")
 )
 
-// A Job is the side of a job that any goroutine may use. It passes requests to the job's runner, and shows what that has done.
-type Job struct {
-	Name string
-	bell chan struct{} // rung when there is a request
+// A Handle is a job as any member's program sees it.
+type Handle interface {
+	Name() string
+	// Do has the job act, and waits until it has. If ctx ends first, the job still acts, but no longer waits for a last snapshot.
+	Do(ctx context.Context, command Command) error
+	Info(ctx context.Context) (Info, error)
+	// Wait returns when the job has ended or the member has closed. If it was suspended by a failure, that is returned as the cause.
+	Wait(ctx context.Context) (cause, err error)
+}
+
+// A front is the side of a job that any goroutine may use. It passes requests to the job's runner, and shows what that has done.
+type front struct {
+	spec    Spec
+	id      string
+	earlier []outcome
+	bell    chan struct{} // rung when there is a request
 
 	mu        sync.Mutex
 	requests  []*request
 	interrupt context.CancelCauseFunc // ends the present execution, if there is one
-	execution *exec.Execution
-	info      Info // whose counts leave out the present execution's
+	team      *team                   // of the present execution
+	info      Info                    // whose counts leave out the present execution's
+	begun     bool                    // an execution has started, or has failed to by a fault of the job's
 	ended     error
 	changed   chan struct{} // closed and replaced when info.Status or ended changes
 }
@@ -35,11 +47,14 @@ type Job struct {
 // Info describes a job at one moment.
 type Info struct {
 	Status    string
-	Cause     error
+	Cause     error `json:"-"`
 	Epoch     uint64
 	Counts    flow.Counts
 	Watermark int64
 	Weaker    map[string]flow.Guarantee
+	// Members are the IDs of those that run the execution, and LeftOut says why the others do not.
+	Members []string
+	LeftOut map[string]string
 
 	Snapshots     int64
 	SnapshotBytes int64
@@ -63,33 +78,42 @@ const (
 // halts reports whether the action ends the present execution.
 func (a Action) halts() bool { return a == Cancel || a == Suspend || a == Restart || a == stop }
 
+// A Command is an action with its arguments.
+type Command struct {
+	Action Action
+	// Export is the name of an export, and ID tells a repeat of the command from a clash of names.
+	Export, ID string
+}
+
 type request struct {
-	action Action
-	name   string // of the export
-	forced bool   // it does not wait for a last snapshot
+	Command
+	forced bool // it does not wait for a last snapshot
 	done   chan error
 }
 
 var errInterrupted = errors.New("the execution was interrupted")
 
-// Do has the job act, and waits until it has. If ctx ends first, the job still acts, but no longer waits for a last snapshot.
-func (j *Job) Do(ctx context.Context, action Action, name string) error {
-	r := &request{action: action, name: name, done: make(chan error, 1)}
-	if j.enqueue(r); action == Cancel {
+// Name implements [Handle].
+func (j *front) Name() string { return j.spec.Name }
+
+// Do implements [Handle].
+func (j *front) Do(ctx context.Context, command Command) error {
+	r := &request{Command: command, done: make(chan error, 1)}
+	if j.enqueue(r); r.Action == Cancel {
 		j.force(r)
 	}
 	select {
 	case err := <-r.done:
 		return err
 	case <-ctx.Done():
-		if action.halts() {
+		if r.Action.halts() {
 			j.force(r)
 		}
 		return ctx.Err()
 	}
 }
 
-func (j *Job) enqueue(r *request) {
+func (j *front) enqueue(r *request) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.ended != nil {
@@ -97,21 +121,18 @@ func (j *Job) enqueue(r *request) {
 		return
 	}
 	j.requests = append(j.requests, r)
-	select {
-	case j.bell <- struct{}{}:
-	default:
-	}
+	ring(j.bell)
 }
 
 // refusal is the answer to a request that comes after the job's end.
-func (j *Job) refusal(r *request) error {
-	if r.action == Cancel && j.info.Status == Cancelled {
+func (j *front) refusal(r *request) error {
+	if r.Action == Cancel && j.info.Status == Cancelled {
 		return nil
 	}
 	return j.ended
 }
 
-func (j *Job) force(r *request) {
+func (j *front) force(r *request) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if r.forced = true; j.interrupt != nil && slices.Contains(j.requests, r) {
@@ -120,7 +141,7 @@ func (j *Job) force(r *request) {
 }
 
 // next returns the oldest request, or nil.
-func (j *Job) next() *request {
+func (j *front) next() *request {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.requests) == 0 {
@@ -130,7 +151,7 @@ func (j *Job) next() *request {
 }
 
 // answer removes the oldest request.
-func (j *Job) answer(err error) {
+func (j *front) answer(err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.requests[0].done <- err
@@ -138,7 +159,7 @@ func (j *Job) answer(err error) {
 }
 
 // interruptible returns the context for one execution.
-func (j *Job) interruptible(parent context.Context) (context.Context, context.CancelCauseFunc) {
+func (j *front) interruptible(parent context.Context) (context.Context, context.CancelCauseFunc) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	ctx, interrupt := context.WithCancelCause(parent)
@@ -149,7 +170,7 @@ func (j *Job) interruptible(parent context.Context) (context.Context, context.Ca
 }
 
 // show changes what the job says of itself.
-func (j *Job) show(change func(*Info)) {
+func (j *front) show(change func(*Info)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	change(&j.info)
@@ -158,10 +179,10 @@ func (j *Job) show(change func(*Info)) {
 }
 
 // end answers all requests from now on.
-func (j *Job) end() {
+func (j *front) end() {
 	j.show(func(info *Info) {
-		if j.ended = ErrClosed; info.Status == Completed || info.Status == Cancelled {
-			j.ended = fmt.Errorf("job %q is %s", j.Name, info.Status)
+		if j.ended = ErrClosed; isOver(info.Status) {
+			j.ended = fmt.Errorf("job %q is %s", j.Name(), info.Status)
 		}
 		for _, r := range j.requests {
 			r.done <- j.refusal(r)
@@ -170,38 +191,76 @@ func (j *Job) end() {
 	})
 }
 
-// Info describes the job.
-func (j *Job) Info() Info {
+// shown returns what the job says of itself, without the present execution's figures.
+func (j *front) shown() Info {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	info := j.info
-	if x := j.execution; x != nil {
-		info.Counts, info.Watermark = info.Counts.Plus(x.Counts()), x.Watermark()
-	}
-	return info
+	return j.info
 }
 
-// Wait returns when the job has ended or its member has closed. If it was
-// suspended by a failure, that is returned as the cause.
-func (j *Job) Wait(ctx context.Context) (cause, err error) {
+// inspectTimeout is how long Info waits for other members' figures before it does without.
+const inspectTimeout = 2 * time.Second
+
+// Info implements [Handle].
+func (j *front) Info(ctx context.Context) (Info, error) {
+	j.mu.Lock()
+	info, team := j.info, j.team
+	j.mu.Unlock()
+	if team != nil {
+		ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
+		defer cancel()
+		if now, err := team.ask(ctx, order{Step: inspectStep}); err == nil {
+			info.Counts, info.Watermark = info.Counts.Plus(now.Counts), now.Watermark
+		}
+	}
+	return info, nil
+}
+
+// Wait implements [Handle].
+func (j *front) Wait(ctx context.Context) (cause, err error) {
+	info, err := j.await(ctx, j.atRest)
+	if err != nil {
+		return nil, err
+	}
+	return info.outcome()
+}
+
+func (j *front) atRest() bool {
+	return isOver(j.info.Status) || j.info.Status == Suspended && j.info.Cause != nil
+}
+
+func isOver(status string) bool { return status == Completed || status == Cancelled }
+
+// outcome is what Wait returns for a job that is over, or suspended by a failure.
+func (i Info) outcome() (cause, err error) {
+	if i.Status == Cancelled {
+		return nil, ErrCancelled
+	}
+	return i.Cause, nil
+}
+
+// awaitStart waits until the job's sources have fixed where they start, or that is not about to happen.
+func (j *front) awaitStart(ctx context.Context) error {
+	_, err := j.await(ctx, func() bool { return j.begun || j.info.Status != Running })
+	return err
+}
+
+// await calls reached, under the lock, at each change.
+func (j *front) await(ctx context.Context, reached func() bool) (Info, error) {
 	for {
 		j.mu.Lock()
-		info, ended, changed := j.info, j.ended, j.changed
+		done, info, ended, changed := reached(), j.info, j.ended, j.changed
 		j.mu.Unlock()
-		switch {
-		case info.Status == Completed:
-			return nil, nil
-		case info.Status == Cancelled:
-			return nil, ErrCancelled
-		case info.Status == Suspended && info.Cause != nil:
-			return info.Cause, nil
-		case ended != nil:
-			return nil, ended
+		if done {
+			return info, nil
+		}
+		if ended != nil {
+			return info, ended
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return info, ctx.Err()
 		}
 	}
 }

@@ -1,4 +1,9 @@
 // Package job owns executions: it commits their sinks, stores their snapshots, and restarts them.
+//
+// A [Manager] has a runner for each job, which makes every decision as a compare-and-set of the job's record.
+// The runner drives an execution by giving orders to a team, which has a part of it on each member. A member on
+// its own has one manager and calls its parts directly. In a [Cluster] the coordinator has the manager,
+// and orders and requests travel as calls.
 package job
 
 import (
@@ -28,7 +33,7 @@ func RunOnce(ctx context.Context, layout *exec.Layout, interval time.Duration) e
 	err := x.Wait()
 	if x.Unsettled() {
 		job.Epoch++
-		err = errors.Join(err, settleSinks(ctx, layout, job, nil))
+		err = errors.Join(err, abortSinks(ctx, layout, job))
 	}
 	if (err == nil || ctx.Err() != nil) && layout.HasAfterJob() {
 		err = errors.Join(err, afterJob(ctx, layout, exec.Options{Job: job}))
@@ -70,12 +75,11 @@ func holdsResults(layout *exec.Layout) bool {
 // settleTimeout bounds the clean-up after a job has been cancelled.
 const settleTimeout = 10 * time.Second
 
-// settleSinks starts only the transactional sinks of a job that will not run again. As
-// they start they commit the transactions in the snapshot, and abort all others.
-func settleSinks(ctx context.Context, layout *exec.Layout, job flow.Job, saved map[string]*flow.SavedVertex) error {
+// abortSinks starts only the transactional sinks of a run that has failed. As they start they abort its transactions.
+func abortSinks(ctx context.Context, layout *exec.Layout, job flow.Job) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()
-	x := layout.Start(ctx, exec.Options{Job: job, Saved: saved, Settling: true})
+	x := layout.Start(ctx, exec.Options{Job: job, Settling: true})
 	if _, err := x.Started(); err == nil {
 		x.Cancel(errHalted)
 	}

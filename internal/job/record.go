@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -48,15 +49,54 @@ type record struct {
 	Nonce    string
 	ID       string
 	Snapshot *snapshotRef `json:",omitempty"`
+	// Command is the ID of the one that made an export.
+	Command string `json:",omitempty"`
 
 	Spec   Spec
 	Status string
 	Cause  string
+	// Fault is Cause with what errors.Is and errors.As need.
+	Fault *remoteError `json:",omitempty"`
 	// Ending is set from the job's end until its stages have done what they do after it.
 	Ending    bool `json:",omitempty"`
 	Epoch     uint64
 	Snapshots int64
 	Counts    flow.Counts // up to the snapshot
+
+	// Term is that of the last coordinator to write the record.
+	Term term `json:",omitzero"`
+	// Build is the executable that submitted the job, or last started it.
+	Build string `json:",omitempty"`
+	// Earlier has the last few jobs of this name, for those who still wait for one. The latest is first.
+	Earlier []outcome `json:",omitempty"`
+}
+
+// A term is one coordinator's time in office. Its zero value is that of a member on its own.
+type term struct {
+	Cluster string
+	Epoch   uint64
+}
+
+func (t term) precedes(other term) bool { return t.Cluster == other.Cluster && t.Epoch < other.Epoch }
+
+var errDeposed = errors.New("the cluster has another coordinator")
+
+type outcome struct{ ID, Status string }
+
+func (r *record) cause() error {
+	switch {
+	case r.Fault != nil:
+		return r.Fault
+	case r.Cause != "":
+		return errors.New(r.Cause)
+	}
+	return nil
+}
+
+func (r *record) setStatus(status string, cause error) {
+	if r.Status, r.Cause, r.Fault = status, "", describeError(cause); cause != nil {
+		r.Cause = cause.Error()
+	}
 }
 
 // blobs returns the prefix of a job's blobs.
@@ -64,10 +104,11 @@ func (r *record) blobs() string { return jobPrefix + r.ID + "/" }
 
 func (r *record) live() bool { return r.Status == Running || r.Status == Suspended }
 
-// A recordFile is one record in the store, as its only writer knows it.
+// A recordFile is one record in the store, as its writer knows it. One that has been written in a later term is out of reach.
 type recordFile struct {
 	store store.Store
 	key   string
+	term  term
 	// record and revision are certain if known is set. After a failed write they are not: it may have been applied.
 	record   record
 	revision store.Revision
@@ -81,7 +122,7 @@ func (f *recordFile) refresh(ctx context.Context) error {
 	}
 	stored, err := store.Read(ctx, f.store, f.key)
 	if err != nil {
-		return fmt.Errorf("reading the record %s: %w", f.key, err)
+		return storeError("reading the record "+f.key, err)
 	}
 	var r record
 	if stored.Revision != 0 {
@@ -91,6 +132,9 @@ func (f *recordFile) refresh(ctx context.Context) error {
 		if r.Format != formatVersion {
 			return fmt.Errorf("the record %s has format %d, and this release reads format %d", f.key, r.Format, formatVersion)
 		}
+	}
+	if f.term.precedes(r.Term) {
+		return errDeposed
 	}
 	f.record, f.revision, f.known = r, stored.Revision, true
 	return nil
@@ -105,17 +149,39 @@ func (f *recordFile) update(ctx context.Context, change func(*record) error) err
 	if err := change(&next); err != nil {
 		return err
 	}
-	next.Format, next.Nonce = formatVersion, NewID()
+	next.Format, next.Nonce, next.Term = formatVersion, NewID(), f.term
 	value, err := json.Marshal(next)
 	if err != nil {
 		return err
 	}
-	revision, err := store.Swap(ctx, f.store, f.key, value, f.revision)
-	if f.known = err == nil; err != nil {
-		return fmt.Errorf("writing the record %s: %w", f.key, err)
+	return f.write(ctx, "writing", func() (err error) {
+		revision, err := store.Swap(ctx, f.store, f.key, value, f.revision)
+		if f.known = err == nil; f.known {
+			f.record, f.revision = next, revision
+		}
+		return err
+	})
+}
+
+// write repeats a compare-and-set that has conflicted only because another member has read the record, which moves its revision.
+func (f *recordFile) write(ctx context.Context, doing string, swap func() error) error {
+	const attempts = 5
+	for n, nonce := 1, f.record.Nonce; ; n++ {
+		err := swap()
+		if err == nil {
+			return nil
+		}
+		if errors.Is(err, store.ErrConflict) && n < attempts {
+			if err := f.refresh(ctx); err != nil {
+				return err
+			}
+			if f.record.Nonce == nonce {
+				continue
+			}
+			f.known = false // so that nothing acts on the strength of it
+		}
+		return storeError(doing+" the record "+f.key, err)
 	}
-	f.record, f.revision = next, revision
-	return nil
 }
 
 // remove deletes the record.
@@ -123,9 +189,8 @@ func (f *recordFile) remove(ctx context.Context) error {
 	if err := f.refresh(ctx); err != nil || f.revision == 0 {
 		return err
 	}
-	f.known = false
-	if err := f.store.Delete(ctx, f.key, f.revision); err != nil {
-		return fmt.Errorf("deleting the record %s: %w", f.key, err)
-	}
-	return nil
+	return f.write(ctx, "deleting", func() error {
+		f.known = false
+		return f.store.Delete(ctx, f.key, f.revision)
+	})
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -20,34 +21,73 @@ func (s *snapshot) drop(stages []string) error {
 	return nil
 }
 
-// restore hands each vertex of a layout what the snapshot holds under its name. It
-// refuses to leave state behind, or to trust a generated name in a changed program.
-func (s *snapshot) restore(layout *exec.Layout) (map[string]*flow.SavedVertex, error) {
+// heirs matches the snapshot's vertices with a layout's, by name. It refuses
+// to leave state behind, or to trust a generated name in a changed program.
+func (s *snapshot) heirs(layout *exec.Layout) (map[string]*flow.Vertex, error) {
 	vertices, changed := map[string]*flow.Vertex{}, layout.Shape() != s.Shape
 	for _, v := range layout.Vertices() {
 		vertices[v.Name] = v
 	}
-	restored := map[string]*flow.SavedVertex{}
+	heirs := map[string]*flow.Vertex{}
 	var mismatches []error
 	for _, v := range s.Vertices {
-		saved := &flow.SavedVertex{Parallelism: len(v.Processors), Finished: v.Finished, EventTime: v.EventTime}
-		for i, parts := range v.Processors {
-			if len(parts) > 0 {
-				saved.Shares = append(saved.Shares, flow.Share{Index: i, Parts: flow.Map(nil, parts, s.bytes)})
-			}
-		}
-		switch heir, matters := vertices[v.Name], len(saved.Shares) > 0 || v.Source && v.Finished; {
-		case heir == nil && len(saved.Shares) > 0:
+		hasState := slices.ContainsFunc(v.Processors, func(parts []extent) bool { return len(parts) > 0 })
+		switch heir := vertices[v.Name]; {
+		case heir == nil && hasState:
 			mismatches = append(mismatches, state.Mismatch(
 				"the snapshot has state for stage %q, and the program has no such stage; name one so with Named, or list it in DropState", v.Stage))
-		case heir != nil && changed && heir.Anonymous && matters:
+		case heir != nil && changed && heir.Anonymous && (hasState || v.Source && v.Finished):
 			mismatches = append(mismatches, heir.Blame(state.Mismatch(
 				"the program has changed, so a generated name may mean another stage; confirm it with Named(%q), or list it in DropState", v.Stage)))
 		case heir != nil && (!changed || !heir.Anonymous):
-			restored[v.Name] = saved
+			heirs[v.Name] = heir
 		}
 	}
-	return restored, errors.Join(mismatches...)
+	return heirs, errors.Join(mismatches...)
+}
+
+// restore returns what the snapshot holds for a layout's vertices on this member. Of keyed state it reads only
+// the blobs that have some of the member's keys, and keeps only those keys. For settling it reads only the transactional sinks'.
+func (s *snapshot) restore(ctx context.Context, layout *exec.Layout, settling bool) (map[string]*flow.SavedVertex, error) {
+	heirs, err := s.heirs(layout)
+	if err != nil && !settling { // what does not fit is not the sinks'
+		return nil, err
+	}
+	restored, parts := map[string]*flow.SavedVertex{}, reading{}
+	for _, v := range s.Vertices {
+		heir := heirs[v.Name]
+		if heir == nil {
+			continue
+		}
+		var owned state.PartitionSet
+		if !settling || heir.Transactional {
+			owned = layout.Owned(heir)
+		}
+		saved := &flow.SavedVertex{Parallelism: len(v.Processors), Finished: v.Finished, EventTime: v.EventTime}
+		for i, extents := range v.Processors {
+			if len(extents) > 0 {
+				saved.Shares = append(saved.Shares, flow.Share{Index: i, Parts: parts.want(extents, owned)})
+			}
+		}
+		restored[v.Name] = saved
+	}
+	return restored, s.read(ctx, parts, ctx.Err)
+}
+
+// want returns a slice that the reading will fill with the parts that matter to the owner of some partitions.
+func (r reading) want(extents []extent, owned state.PartitionSet) [][]byte {
+	extents = slices.DeleteFunc(slices.Clone(extents), func(at extent) bool {
+		return owned.IsZero() || !at.Partitions.IsZero() && at.Partitions.And(owned).IsZero()
+	})
+	parts := make([][]byte, len(extents))
+	for i, at := range extents {
+		r.add(at, func(part []byte) {
+			if parts[i] = part; at.Partitions.And(owned) != at.Partitions {
+				parts[i] = state.Trim(part, owned)
+			}
+		})
+	}
+	return parts
 }
 
 // RoundTrip encodes a cut of a layout, and returns it as another execution of that layout would be given it.
@@ -55,10 +95,11 @@ func RoundTrip(layout *exec.Layout, cut *exec.Cut) (map[string]*flow.SavedVertex
 	blob := &blobWriter{}
 	m, err := describe(layout.Shape(), cut, func(part *flow.Part) (extent, error) {
 		data, err := part.Bytes()
-		return blob.add(data), err
+		return blob.add(data, state.PartitionSet{}), err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return (&snapshot{m, map[string][]byte{"": slices.Concat(blob.pieces...)}}).restore(layout)
+	snap := &snapshot{manifest: m, held: map[string][]byte{"": slices.Concat(blob.pieces...)}}
+	return snap.restore(context.Background(), layout, false)
 }

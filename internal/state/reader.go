@@ -35,18 +35,27 @@ func NewReader(saved flow.SavedVertex, index, parallelism int) (*Reader, error) 
 	r := &Reader{index: index, parallelism: parallelism, savedParallelism: saved.Parallelism}
 	for _, share := range saved.Shares {
 		for _, data := range share.Parts {
-			c := cursor{data: data}
-			p := part{share: share.Index, name: string(c.bytes()), kind: byte(c.count()), tag: c.varint()}
-			for n := c.count(); n > 0 && !c.failed; n-- {
-				p.schemas = append(p.schemas, codec.Schema(c.bytes()))
+			p, err := parsePart(data)
+			if err != nil {
+				return nil, err
 			}
-			if p.body = c.data; c.failed || len(p.schemas) == 0 {
-				return nil, errMalformed
-			}
+			p.share = share.Index
 			r.parts = append(r.parts, p)
 		}
 	}
 	return r, nil
+}
+
+func parsePart(data []byte) (part, error) {
+	c := cursor{data: data}
+	p := part{name: string(c.bytes()), kind: byte(c.count()), tag: c.varint()}
+	for n := c.count(); n > 0 && !c.failed; n-- {
+		p.schemas = append(p.schemas, codec.Schema(c.bytes()))
+	}
+	if p.body = c.data; c.failed || len(p.schemas) == 0 {
+		return p, errMalformed
+	}
+	return p, nil
 }
 
 // SameParallelism reports whether the vertex has as many processors as saved the state.
@@ -129,7 +138,7 @@ func (r *Reader) Tables[K comparable](name string, read func(*Table[K]) error) e
 		}
 		rows := 0
 		for c := (cursor{data: p.body}); len(c.data) > 0; {
-			partition, s := c.count(), section{c.count(), c.bytes()}
+			partition, s := c.section()
 			if c.failed {
 				return errMalformed
 			}
@@ -202,4 +211,8 @@ func (c *cursor) bytes() []byte {
 	b := c.data[:n]
 	c.data = c.data[n:]
 	return b
+}
+
+func (c *cursor) section() (partition int, s section) {
+	return c.count(), section{c.count(), c.bytes()}
 }
