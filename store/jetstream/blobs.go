@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	natsd "github.com/nats-io/nats-server/v2/server"
@@ -22,13 +21,7 @@ import (
 const (
 	chunkStream    streamName = "chunks"
 	manifestStream streamName = "manifests"
-
-	// chunkSize is large, as each chunk costs an fsync, and lets two chunks
-	// fill one of NATS's 8 MiB files.
-	chunkSize = 4<<20 - envelopeSize
 )
-
-var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 // A manifest finds and checks a blob's chunks.
 type manifest struct {
@@ -64,17 +57,17 @@ func (h *handle) PutBlob(ctx context.Context, name string, data io.Reader) error
 // writeChunks heeds ctx only between chunks, so that none is still on its way
 // when a cancelled write is cleaned up.
 func (s *session) writeChunks(ctx context.Context, name, upload string, data io.Reader) (manifest, error) {
-	buffer := chunkBuffers.Get().(*[chunkSize]byte)
+	buffer := chunkBuffers.Get().(*chunkBuffer)
 	defer chunkBuffers.Put(buffer)
 	m, hash := manifest{Upload: upload}, xxh3.New()
 	for {
 		began := time.Now()
-		chunk, err := fill(buffer[:], data)
+		chunk, err := fill(buffer[:chunkSize], data)
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return manifest{}, err
 		}
 		if len(chunk) > 0 {
-			sequence, err := s.publish(s.life, s.chunkSubject(name, upload), nil, chunk)
+			sequence, err := s.publishChunk(s.chunkSubject(name, upload), chunk)
 			if err != nil {
 				return manifest{}, err
 			}
@@ -92,22 +85,6 @@ func (s *session) writeChunks(ctx context.Context, name, upload string, data io.
 			return m, nil
 		}
 	}
-}
-
-// fill reads until buffer is full or r ends. Unlike io.ReadFull, it keeps the
-// end of the data apart from a reader's own io.ErrUnexpectedEOF.
-func fill(buffer []byte, r io.Reader) ([]byte, error) {
-	for size := 0; size < len(buffer); {
-		n, err := r.Read(buffer[size:])
-		size += n
-		if err == io.EOF {
-			return buffer[:size], nil
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return buffer, nil
 }
 
 func (h *handle) GetBlob(ctx context.Context, name string) (blob []byte, err error) {
@@ -158,7 +135,10 @@ func (s *session) readChunks(ctx context.Context, by source, name string, m mani
 			continue
 		}
 		seen[id] = true
-		if blob = append(blob, chunk.data...); len(blob) >= m.Size {
+		if blob, err = appendChunk(blob, chunk); err != nil {
+			return nil, fmt.Errorf("blob %q is %w: %w", name, errDamaged, err)
+		}
+		if len(blob) >= m.Size {
 			break
 		}
 	}

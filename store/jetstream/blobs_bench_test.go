@@ -30,3 +30,12 @@ func BenchmarkOpenAndGetBlob(b *testing.B) {
 		check(b, err)
 	}
 }
+
+func BenchmarkPutAndDeleteBlobOnThreePeers(b *testing.B) {
+	s, data := startCluster(b, Embedded{}).stores[0], storetest.Noise(1, snapshotSize/10)
+	b.SetBytes(int64(len(data)))
+	for b.Loop() {
+		check(b, s.PutBlob(b.Context(), "b", bytes.NewReader(data)))
+		check(b, s.DeleteBlob(b.Context(), "b"))
+	}
+}

@@ -3,6 +3,7 @@ package jetstream
 import (
 	"bufio"
 	"bytes"
+	"flag"
 	"io"
 	"log/slog"
 	"os"
@@ -19,6 +20,9 @@ import (
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(writerDirVariable); dir != "" {
 		writeUntilKilled(dir)
+	}
+	if err := flag.Set("test.parallel", "8"); err != nil { // the clusters mostly wait for elections
+		panic(err)
 	}
 	testmain.Run(m)
 }

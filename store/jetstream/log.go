@@ -12,6 +12,7 @@ import (
 
 	natsd "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ramjet/ramjet/store"
 )
@@ -49,10 +50,7 @@ func (h *handle) Claim(ctx context.Context, name string) (store.Log, error) {
 	o := &logOwner{handle: h, name: name}
 	err := h.write(ctx, name, func(ctx context.Context, s *session) (err error) {
 		o.stream = s.own(logStream(name))
-		if _, err = s.info(ctx, o.stream); hasCode(err, natsd.JSStreamNotFoundErr) {
-			err = s.createLog(ctx, o.stream, 0)
-		}
-		if err == nil {
+		if err = s.ensureLog(ctx, o.stream); err == nil {
 			o.last, err = s.publish(ctx, o.stream.claims(), nil, nil)
 		}
 		return err
@@ -62,6 +60,30 @@ func (h *handle) Claim(ctx context.Context, name string) (store.Log, error) {
 	}
 	o.claim = store.Sequence(o.last)
 	return o, nil
+}
+
+// PrepareLogs does nothing for a single member. In a cluster, NATS places a
+// stream only on peers that its leader has heard from since it started, and may
+// pick a dead one to lead it, which costs an election.
+func (h *handle) PrepareLogs(ctx context.Context, logs ...string) error {
+	if h.network == nil {
+		return nil
+	}
+	var group errgroup.Group
+	for _, name := range logs {
+		group.Go(func() error {
+			return h.write(ctx, name, func(ctx context.Context, s *session) error { return s.ensureLog(ctx, s.own(logStream(name))) })
+		})
+	}
+	return group.Wait()
+}
+
+func (s *session) ensureLog(ctx context.Context, stream streamName) error {
+	_, err := s.info(ctx, stream)
+	if hasCode(err, natsd.JSStreamNotFoundErr) {
+		return s.createLog(ctx, stream, 0)
+	}
+	return err
 }
 
 // createLog creates a log with as many replicas as the records have. Zero is the usual first sequence.

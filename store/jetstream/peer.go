@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,9 @@ import (
 )
 
 const (
+	// startStagger parts peers that start together. Two that dial each other at
+	// the same instant drop both routes, and so miss the quick first election.
+	startStagger = 60 * time.Millisecond
 	// restartPause keeps a peer with a full disk from restarting all the time.
 	restartPause = 2 * time.Second
 	// A route to a silent peer is dropped after about three pings, so that data does not pile up for it.
@@ -75,6 +79,7 @@ func startPeer(ctx context.Context, e Embedded) (_ *peer, err error) {
 	if name := p.dir.marker.Name; e.Name != "" && e.Name != name {
 		return nil, errors.Join(fmt.Errorf("the directory is storage peer %q's, not %q's", name, e.Name), p.dir.unlock())
 	}
+	time.Sleep(startStagger * time.Duration(min(slices.Index(e.Peers, e.address()), maxReplicas)))
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", e.Listen)
 	if err != nil {
 		return nil, errors.Join(err, p.dir.unlock())

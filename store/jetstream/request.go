@@ -99,8 +99,9 @@ func hasCode(err error, codes ...natsd.ErrorIdentifier) bool {
 // isTurnedAway reports whether a request certainly had no effect, but might in a moment.
 func isTurnedAway(err error) bool {
 	return errors.Is(err, nats.ErrNoResponders) || errors.Is(err, nats.ErrReconnectBufExceeded) ||
-		hasCode(err, natsd.JSClusterNotAvailErr, natsd.JSClusterNotLeaderErr, natsd.JSStreamOfflineErr,
-			natsd.JSStreamTooManyRequests, natsd.JSStreamWrongLastSequenceConstantErr) // behind a write that may yet fail
+		hasCode(err, natsd.JSClusterNotAvailErr, natsd.JSClusterNotLeaderErr, natsd.JSStreamOfflineErr, natsd.JSStreamTooManyRequests,
+			natsd.JSClusterNoPeersErrF,                 // a peer counts only once it has reported, within a second of its start
+			natsd.JSStreamWrongLastSequenceConstantErr) // behind a write that may yet fail
 }
 
 func isPassing(err error) bool {
