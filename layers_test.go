@@ -19,6 +19,7 @@ var layers = [][]string{
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
 	{"aggregate", "window", "join", "hazelcast"},
 	{"core"},
+	{"internal/history"},
 	{"grid", "internal/hzproto"},
 	{"internal/typed"},
 	{"internal/shard", "internal/rig", "query"},
