@@ -40,7 +40,8 @@ func admits(server, client *tls.Config, host string) bool {
 	results := make(chan bool, 2)
 	go shake(tls.Server(far, server), results)
 	go shake(tls.Client(near, trust.Client(client, host+":1")), results)
-	return <-results && <-results
+	first := <-results
+	return first && <-results
 }
 
 func TestASecretAdmitsOnlyItsHolders(t *testing.T) {

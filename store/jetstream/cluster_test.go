@@ -52,7 +52,7 @@ type emptiedPeer struct {
 }
 
 func (p *emptiedPeer) Open(ctx context.Context) (store.Store, error) {
-	s, err := p.cluster.configs[0].Open(ctx)
+	s, err := patientOpener{p.cluster.configs[0]}.Open(ctx)
 	p.once.Do(func() { p.cluster.empty(p.t) })
 	return s, err
 }
@@ -62,7 +62,7 @@ func TestAClientKeepsTheContract(t *testing.T) {
 	c := startCluster(t, Embedded{Secret: secret})
 	storetest.Run(t, func(t *testing.T) store.Opener {
 		c.empty(t)
-		return c.client()
+		return patientOpener{c.client()}
 	})
 }
 

@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv(writerDirVariable); dir != "" {
 		writeUntilKilled(dir)
 	}
-	if err := flag.Set("test.parallel", "8"); err != nil { // the clusters mostly wait for elections
+	if err := flag.Set("test.parallel", "10"); err != nil { // the clusters mostly wait for elections
 		panic(err)
 	}
 	testmain.Run(m)

@@ -57,7 +57,7 @@ func TestExternalKeepsTheContractUnderEachPrefix(t *testing.T) {
 	storetest.Run(t, func(*testing.T) store.Opener {
 		stores++
 		external.Prefix = fmt.Sprint("store_", stores)
-		return external
+		return patientOpener{external}
 	})
 }
 

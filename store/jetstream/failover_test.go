@@ -78,6 +78,7 @@ func TestAPeerThatIsCutOffWritesNothing(t *testing.T) {
 	deposed, err := minority.Claim(ctx, "log")
 	check(t, err)
 
+	sessionOf(t, minority).patient.Store(false)
 	c.connect(lone, false)
 	if _, err := minority.Put(ctx, "k", []byte("minority"), revision); !errors.Is(err, store.ErrUnknown) || ctx.Err() != nil {
 		t.Fatalf("the minority's write gave %v", err)

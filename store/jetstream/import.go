@@ -93,6 +93,7 @@ type importer struct {
 
 func (im *importer) run(ctx context.Context, in *archiveReader) error {
 	s := im.session
+	s.patient.Store(true)
 	progress, err := s.record(ctx, importKey)
 	if err != nil {
 		return err

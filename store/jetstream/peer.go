@@ -165,8 +165,9 @@ func (p *peer) keepRunning() {
 			return
 		case <-time.After(restartPause):
 		}
-		for len(p.fatal) > 0 { // the old server's
-			<-p.fatal
+		select {
+		case <-p.fatal: // the old server's
+		default:
 		}
 		if err := p.start(); err != nil {
 			p.failed(err, true)

@@ -37,6 +37,9 @@ func (s *session) pace(size int) pace {
 		return pace{patience, patience}
 	}
 	scale := func(d time.Duration) time.Duration { return d + d*time.Duration(size)/slowSize }
+	if s.patient.Load() {
+		return pace{scale(clusterResend), patience}
+	}
 	return pace{scale(clusterResend), scale(clusterLimit)}
 }
 

@@ -49,9 +49,10 @@ func (c *lossyConn) Read(p []byte) (int, error) {
 	return c.unread.Read(p)
 }
 
-// lossyStore returns two handles on one store. The first acts as a cluster's member does.
+// lossyStore returns two handles on one cluster.
 func lossyStore(t *testing.T) (lossy, sound store.Store, loseAnswer func(meanwhile func())) {
-	sound = open(t, t.TempDir())
+	t.Parallel()
+	sound = startCluster(t, Embedded{}).stores[0]
 	server, s := &lossyServer{Server: serverOf(sound)}, newSession(true)
 	check(t, s.dial(bounded(t), "", "the server", []nats.Option{nats.InProcessServer(server), nats.UserInfo(memberUser, password)}))
 	t.Cleanup(s.close)

@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -15,8 +16,9 @@ type session struct {
 	fail context.CancelCauseFunc
 
 	conn      *nats.Conn
-	clustered bool   // so a request or its answer may be lost
-	prefix    string // of every stream's name
+	clustered bool        // so a request or its answer may be lost
+	prefix    string      // of every stream's name
+	patient   atomic.Bool // waits through elections, as its caller would not retry
 }
 
 func newSession(clustered bool) *session {

@@ -107,7 +107,7 @@ func (c *testCluster) opening(peers ...int) *errgroup.Group {
 	group, ctx := new(errgroup.Group), bounded(c.t)
 	for _, i := range peers {
 		group.Go(func() (err error) {
-			c.stores[i], err = c.configs[i].Open(ctx)
+			c.stores[i], err = patientOpener{c.configs[i]}.Open(ctx)
 			return err
 		})
 	}
@@ -131,6 +131,17 @@ func (c *testCluster) admin() *Admin {
 	check(c.t, err)
 	c.t.Cleanup(admin.Close)
 	return admin
+}
+
+// A patientOpener's stores wait out a busy machine, for tests that do not retry.
+type patientOpener struct{ store.Opener }
+
+func (o patientOpener) Open(ctx context.Context) (store.Store, error) {
+	s, err := o.Opener.Open(ctx)
+	if err == nil {
+		s.(*handle).backend.(*cluster).session.patient.Store(true)
+	}
+	return s, err
 }
 
 func join(t testing.TB, opener store.Opener) store.Store {
