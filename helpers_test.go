@@ -115,11 +115,15 @@ type bin[T any] struct {
 
 func (b *bin[T]) SinkVertex() core.SinkVertex[T] {
 	return sink.Func(func(item T) error {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.items = append(b.items, item)
+		b.add(item)
 		return nil
 	}).SinkVertex()
+}
+
+func (b *bin[T]) add(item T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.items = append(b.items, item)
 }
 
 // transactional is the bin as a sink whose items appear when they are committed.

@@ -111,8 +111,10 @@ func newExperiment(t *rapid.T, beforeFill func() error) *experiment {
 		}
 	}
 	e.lanes = len(partitions)
-	e.stage = e.p.ReadFrom(partitioned(partitions, e.bounded, random.Uint64(), beforeFill)).
-		LocalParallelism(rapid.IntRange(1, 3).Draw(t, "source processors"))
+	e.stage = e.p.ReadFrom(partitioned(partitions, e.bounded, random.Uint64(), beforeFill))
+	if n := rapid.IntRange(0, 3).Draw(t, "source processors"); n > 0 {
+		e.stage = e.stage.LocalParallelism(n)
+	}
 	return e
 }
 
@@ -128,7 +130,7 @@ func partitioned(partitions [][]event, bounded bool, seed uint64, beforeFill fun
 	def := source.StreamFromProcessorWithWatermarks("events", func(core.EventTimePolicy) core.Supplier[core.SourceProcessor[event]] {
 		return supplier
 	}).SourceVertex()
-	def.Bounded = bounded
+	def.Bounded, def.LocalParallelism = bounded, 0
 	return def
 }
 
