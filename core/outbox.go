@@ -32,6 +32,7 @@ type Outbox[T any] struct {
 	unnamed      *flow.Partition
 	unnamedUsed  bool
 	takesRejects bool
+	behind       bool
 
 	_ flow.Gap
 }
@@ -114,8 +115,12 @@ func (o *Outbox[T]) Watermark(partition string, at time.Time) {
 }
 
 // CaughtUp says that the partition has nothing to read at present. A partition
-// becomes idle only on this evidence, or when a call of Fill adds nothing at all.
+// becomes idle only on this evidence, or when a call of Fill adds nothing at all; but see Behind.
 func (o *Outbox[T]) CaughtUp(partition string) { o.addSignal(flow.PartitionCaughtUp, partition, 0) }
+
+// Behind says that there may be input which has not reached the processor yet, so that
+// this call of Fill makes no partition idle but those that it has said are caught up.
+func (o *Outbox[T]) Behind() { o.behind = true }
 
 // Level says that the partition has had all that was written before the items that the processor has
 // added so far. It then holds none of the processor's others back, as it takes on their greatest watermark.
@@ -180,5 +185,5 @@ func (o *Outbox[T]) reset() {
 	clear(o.entries)
 	o.openings, o.entries = o.openings[:0], o.entries[:0]
 	o.plain, o.stamped, o.times = o.plain[:0], o.stamped[:0], o.times[:0]
-	o.plainCut, o.stampedCut = 0, 0
+	o.plainCut, o.stampedCut, o.behind = 0, 0, false
 }

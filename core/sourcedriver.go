@@ -83,12 +83,13 @@ func (d *sourceDriver[T]) release() (progress, done bool) {
 			progress = true
 		}
 	}
+	behind := d.box.behind
 	if d.box.reset(); d.done || !progress {
 		d.out.stop()
 	}
 	if d.done {
 		d.signalAll(flow.PartitionClosed)
-	} else if !progress {
+	} else if !progress && !behind {
 		d.signalAll(flow.PartitionCaughtUp)
 	}
 	return progress, d.done

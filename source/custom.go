@@ -42,7 +42,7 @@ func (b Builder[C]) FillBuffer[T any](fill func(context.Context, C, *Buffer[T]) 
 			if err := fill(ctx, state, &buf); err != nil {
 				return false, err
 			}
-			return buf.handOver(out, "", nil)
+			return buf.handOver(out, "", core.Stamps{})
 		}
 	}}
 }
@@ -178,7 +178,7 @@ func (d definition[C]) vertex[T any](prepare func(member core.Context) binder[C,
 	}
 	return core.SourceVertex[T]{
 		Name: d.name, Supplier: forAnyPlan(supplier),
-		Bounded: d.bounded, Timestamped: d.timestamped,
+		Bounded: d.bounded, Timestamped: d.timestamped, Rejects: true,
 		LocalParallelism: d.localParallelism, Distributed: d.localParallelism > 0,
 		Err: d.require("create", d.create != nil).err,
 	}

@@ -24,6 +24,7 @@ type partitionReader[C, P, T any] struct {
 	next      int // in Open
 	listedAt  time.Time
 	filled    bool
+	restored  bool
 	buf       TimestampedBuffer[T]
 }
 
@@ -44,6 +45,7 @@ func (r *partitionReader[C, P, T]) Save(w *core.StateWriter) error {
 
 func (r *partitionReader[C, P, T]) Restore(reader *core.StateReader) error {
 	all, err := reader.All[ownPartitions[P]](partitionsStateName)
+	r.restored = true
 	owns := func(name string) bool { return r.roster.owner(name) == r.ctx.GlobalIndex }
 	for _, saved := range all {
 		for _, p := range saved.Open {
@@ -69,7 +71,10 @@ func (r *partitionReader[C, P, T]) Restore(reader *core.StateReader) error {
 
 // Start lists the partitions, so that the first snapshot has the positions at which they start.
 func (r *partitionReader[C, P, T]) Start() error {
-	return r.list(r.ctx, 0)
+	if r.source.first != nil && !r.restored {
+		return r.list(r.ctx, r.source.first, 0)
+	}
+	return r.list(r.ctx, r.source.list, 0)
 }
 
 func (r *partitionReader[C, P, T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
@@ -81,7 +86,7 @@ func (r *partitionReader[C, P, T]) Fill(ctx context.Context, out *core.Outbox[T]
 	case ended:
 		return true, nil
 	case mustList || time.Since(r.listedAt) >= listEvery:
-		if err := r.list(ctx, ticket); err != nil {
+		if err := r.list(ctx, r.source.list, ticket); err != nil {
 			return false, err
 		}
 	}
@@ -101,8 +106,8 @@ func (r *partitionReader[C, P, T]) Fill(ctx context.Context, out *core.Outbox[T]
 
 func (r *partitionReader[C, P, T]) Close() error { return nil }
 
-func (r *partitionReader[C, P, T]) list(ctx context.Context, ticket int) error {
-	listed, err := r.source.list(ctx, r.state)
+func (r *partitionReader[C, P, T]) list(ctx context.Context, list func(context.Context, C) (map[string]P, error), ticket int) error {
+	listed, err := list(ctx, r.state)
 	if err != nil {
 		return fmt.Errorf("listing the partitions: %w", err)
 	}
@@ -133,7 +138,7 @@ func (r *partitionReader[C, P, T]) readNext(ctx context.Context, out *core.Outbo
 		r.announced--
 		r.roster.closeOne()
 		return nil
-	case r.buf.Len() == 0:
+	case r.buf.plain.caughtUp():
 		out.CaughtUp(p.Name)
 	}
 	r.next++

@@ -7,7 +7,8 @@ import (
 )
 
 // Partitions makes a source whose input has partitions, each with an order and
-// a watermark of its own. The engine gives each to one processor in the cluster, by a hash of its name.
+// a watermark of its own. The engine gives each to one processor in the cluster, by a hash of its name;
+// names that differ only in a number at their end are spread evenly.
 //
 // list returns the partitions and the position at which to start each. It is
 // called at the start and then about once a second, between fills. A partition
@@ -30,10 +31,18 @@ func (b TimestampedBuilder[C]) Partitions[P, T any](
 
 // A Partitioned is a source of T with a state C for each processor and a position P for each partition.
 type Partitioned[C, P, T any] struct {
-	def  definition[C]
-	list func(context.Context, C) (map[string]P, error)
-	fill func(context.Context, C, string, *P, *TimestampedBuffer[T]) error
-	ack  func(context.Context, C, string, P) error // may be nil
+	def   definition[C]
+	list  func(context.Context, C) (map[string]P, error)
+	fill  func(context.Context, C, string, *P, *TimestampedBuffer[T]) error
+	ack   func(context.Context, C, string, P) error      // may be nil
+	first func(context.Context, C) (map[string]P, error) // may be nil
+}
+
+// FirstListing sets a function that takes the place of list once, when the source starts with no saved
+// state. So a source can begin at the present, and still read the partitions that come later from their beginnings.
+func (s Partitioned[C, P, T]) FirstListing(list func(context.Context, C) (map[string]P, error)) Partitioned[C, P, T] {
+	s.def, s.first = s.def.require("first list", list != nil), list
+	return s
 }
 
 // Committed sets a function that acknowledges input. It is called between fills, once a snapshot

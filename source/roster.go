@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -43,7 +45,9 @@ func newRoster[P any](member core.Context) *roster[P] {
 
 // owner returns the global index of the processor that reads a partition.
 func (r *roster[P]) owner(partition string) int {
-	return int(xxh3.HashString(partition) % uint64(r.member.TotalParallelism))
+	stem := strings.TrimRight(partition, "0123456789")
+	number, _ := strconv.ParseUint(partition[len(stem):], 10, 64) // any result will do
+	return int((xxh3.HashString(stem) + number) % uint64(r.member.TotalParallelism))
 }
 
 // poll tells a processor what to do before it reads. A listing that it begins now is enrolled with the ticket.
