@@ -29,6 +29,8 @@ type SourceVertex[T any] struct {
 	Timestamped bool
 	// Resumes says that the processors are [Snapshotter]s. It is only for Explain, which names the streams that are not.
 	Resumes bool
+	// Note is for Explain to show, such as where the source's work is done.
+	Note string
 	// Rejects says that the source uses [Outbox.Reject].
 	Rejects bool
 	// LocalParallelism is the number of processors on each member; 0 means one in the whole cluster,
@@ -68,6 +70,7 @@ func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	}
 	v.def.Indivisible = v.def.Confined && !def.Distributed
 	v.def.Source, v.def.Bounded, v.def.InStore, v.def.Err = true, def.Bounded, def.InStore, def.Err
+	v.def.Note = def.Note
 	if !def.Bounded && !def.Resumes {
 		v.def.Guarantee = NoGuarantee
 	}

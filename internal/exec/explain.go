@@ -55,12 +55,15 @@ func (l *Layout) chains() [][]*vertex {
 	return chains
 }
 
-// caveat names a guarantee that is less than exactly-once.
-func (v *vertex) caveat(before, after string) string {
-	if v.Guarantee == flow.ExactlyOnce {
-		return ""
+// caveat has the vertex's note, and names a guarantee that is less than exactly-once.
+func (v *vertex) caveat(before, after string) (text string) {
+	if v.Note != "" {
+		text = before + v.Note + after
 	}
-	return before + v.Guarantee.String() + after
+	if v.Guarantee != flow.ExactlyOnce {
+		text += before + v.Guarantee.String() + after
+	}
+	return text
 }
 
 func (e *edge) describe() string {

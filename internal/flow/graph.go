@@ -66,6 +66,8 @@ type Vertex struct {
 	InStore bool
 	// Guarantee is the most that a source or sink can give.
 	Guarantee Guarantee
+	// Note is what Explain says of the vertex, beside its name.
+	Note string
 	// Err is a mistake in the vertex's definition.
 	Err error
 	// Supply runs once per member and execution, and what it returns once per processor.
