@@ -28,10 +28,16 @@ var (
 const childVariable = "RAMJET_CRASH_TEST_CHILD"
 
 func TestMain(m *testing.M) {
-	if os.Getenv(childVariable) == "" {
+	var err error
+	switch os.Getenv(childVariable) {
+	case "":
 		os.Exit(m.Run())
+	case gridChild:
+		err = runGridChild(os.Args[1])
+	default:
+		err = runChild(os.Args[1], os.Args[2])
 	}
-	if err := runChild(os.Args[1], os.Args[2]); err != nil {
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -83,7 +83,7 @@ func (m *museum) definition() *ramjet.JobDefinition[int] {
 const museumEvents = 200
 
 func (m *museum) start(t *testing.T, dir string) *ramjet.Member {
-	member, err := ramjet.Start(t.Context(), ramjet.Config{Store: jetstream.Embedded{Dir: dir}, Jobs: []ramjet.Definition{m.definition()}})
+	member, err := ramjet.Start(t.Context(), ramjet.Config{Store: jetstream.Embedded{Dir: dir}, Jobs: []ramjet.Definition{m.definition(), catalogue}, Grid: museumGrid})
 	check(t, err)
 	return member
 }
@@ -99,6 +99,7 @@ func check(t *testing.T, err error) {
 func suspendHalfway(t *testing.T, dir string) {
 	m := &museum{pauses: true, paused: make(chan struct{})}
 	member := m.start(t, dir)
+	fillGrid(t, member)
 	job, err := member.Submit(t.Context(), m.definition(), museumEvents, ramjet.JobConfig{})
 	check(t, err)
 	<-m.paused
@@ -114,7 +115,9 @@ func finishTwice(t *testing.T, dir string) []string {
 	check(t, errors.Join(job.Resume(t.Context()), job.Wait(t.Context())))
 	job, err = member.Submit(t.Context(), m.definition(), museumEvents, ramjet.JobConfig{Name: "again", FromSnapshot: "halfway"})
 	check(t, err)
-	check(t, errors.Join(job.Wait(t.Context()), member.Close()))
+	check(t, job.Wait(t.Context()))
+	m.lines = append(m.lines, describeGrid(t, member)...)
+	check(t, member.Close())
 	return slices.Sorted(slices.Values(m.lines))
 }
 
