@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -20,13 +19,13 @@ type durableMember struct {
 	definition *ramjet.JobDefinition[struct{}]
 }
 
-func startDurableMember(ctx context.Context, dir string, build func(*ramjet.Pipeline)) (durableMember, error) {
+func startDurableMember(ctx context.Context, store jetstream.Embedded, build func(*ramjet.Pipeline)) (durableMember, error) {
 	definition := ramjet.Define(durableJobName, func(p *ramjet.Pipeline, _ struct{}) error {
 		build(p)
 		return nil
 	})
 	member, err := ramjet.Start(ctx, ramjet.Config{
-		Store:  jetstream.Embedded{Dir: dir},
+		Store:  store,
 		Jobs:   []ramjet.Definition{definition},
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
@@ -38,33 +37,38 @@ func (m durableMember) submit(ctx context.Context) (*ramjet.Job, error) {
 	return m.Submit(ctx, m.definition, struct{}{}, ramjet.JobConfig{Name: durableJobName, SnapshotInterval: time.Second, Retries: -1})
 }
 
-// timeDurableJob times a job on a fresh member under scratch. The member's start is left out, as the peers' is.
-func timeDurableJob(ctx context.Context, scratch string, build func(*ramjet.Pipeline), fullSize bool) (_ time.Duration, err error) {
+// A durableHost submits a workload as an exactly-once job.
+type durableHost struct {
+	durableMember
+	out *results // of this member's sinks
+}
+
+func startDurableHost(ctx context.Context, store jetstream.Embedded, pipeline pipelineBuilder, in input) (durableHost, error) {
+	out := new(results)
+	member, err := startDurableMember(ctx, store, func(p *ramjet.Pipeline) { pipeline(p, in, out) })
+	return durableHost{member, out}, err
+}
+
+func onDurableMember(ctx context.Context, t trial, scratch string) (host, error) {
 	dir, err := os.MkdirTemp(scratch, "member-")
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	member, err := startDurableMember(ctx, dir, build)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, member.Close()) }()
+	return startDurableHost(ctx, jetstream.Embedded{Dir: dir}, t.workload.pipeline, t.in)
+}
 
+func (h durableHost) runJob(ctx context.Context) (outcome, error) {
 	begin := time.Now()
-	job, err := member.submit(ctx)
+	job, err := h.submit(ctx)
 	if err != nil {
-		return 0, err
+		return outcome{}, err
 	}
-	err = job.Wait(ctx)
+	if err := job.Wait(ctx); err != nil {
+		return outcome{}, err
+	}
 	elapsed := time.Since(begin)
-	if err != nil || !fullSize {
-		return elapsed, err
-	}
 	info, err := job.Info(ctx)
-	if err != nil {
-		return 0, err
-	}
-	return elapsed, checkSnapshots(info.Snapshots)
+	return outcome{Elapsed: elapsed, Tally: h.out.take().Tally, tooShort: checkSnapshots(info.Snapshots)}, err
 }
 
 // checkSnapshots fails if a job that committed so many snapshots was too short to show what they cost.

@@ -95,25 +95,52 @@ func streamBids(p *ramjet.Pipeline, in input) ramjet.Stage[bid] {
 type subtotal struct {
 	_ padding
 	checksum.Tally
-	_ padding
+	flushed int64 // results
+	_       padding
 }
 
 // results adds up the subtotals of one job's sink processors as they are destroyed.
 type results struct {
-	count, sum atomic.Int64
+	count, sum, processors atomic.Int64
+
+	// arrived is called once, when a sink that has [results.flush] has received the expected number of results.
+	arrived  func()
+	expected int64
+	flushed  atomic.Int64
 }
 
-func (r *results) sink[T any](receive func(context.Context, *subtotal, T) error) core.Sink[T] {
+func (r *results) sink[T any](receive func(context.Context, *subtotal, T) error) sink.Custom[*subtotal, T] {
 	return sink.New("checksum", func(core.Context) (*subtotal, error) { return &subtotal{}, nil }).
 		Receive(receive).
 		Destroy(func(s *subtotal) error {
 			r.count.Add(s.Results)
 			r.sum.Add(s.Sum)
+			r.processors.Add(1)
 			return nil
 		}).
 		LocalParallelism(cores)
 }
 
+func (r *results) flush(_ context.Context, s *subtotal) error {
+	added := s.Results - s.flushed
+	s.flushed = s.Results
+	if total := r.flushed.Add(added); total >= r.expected && total-added < r.expected {
+		r.arrived()
+	}
+	return nil
+}
+
 func (r *results) tally() checksum.Tally {
 	return checksum.Tally{Results: r.count.Load(), Sum: r.sum.Load()}
+}
+
+// A share is what one member's sink processors have received.
+type share struct {
+	checksum.Tally
+	Processors int64
+}
+
+// take makes r ready for another job.
+func (r *results) take() share {
+	return share{checksum.Tally{Results: r.count.Swap(0), Sum: r.sum.Swap(0)}, r.processors.Swap(0)}
 }

@@ -23,6 +23,15 @@ func (in input) halves() (first, second input) {
 	return first, second
 }
 
+// onePerKey returns an input that has as many items as in has keys.
+func (in input) onePerKey() input {
+	in.items = in.keys
+	return in
+}
+
+// price returns that of event i.
+func (in input) price(i int64) int64 { return newBid(in.keys, i, draw(in.seed, i)).Price }
+
 // maxKeys keeps the product that picks a key within 64 bits.
 const maxKeys = 1 << 32
 

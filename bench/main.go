@@ -6,6 +6,8 @@
 // ratio to the faster of Jet and Flink within one run. The exit status is 1 if a result is wrong or a
 // target is missed. The peers need a JDK and Maven; -peers=false leaves them out.
 //
+// Each row is printed as soon as it is known. The workloads on the grid and on a cluster have only Jet as their peer.
+//
 // Snapshots go to the temporary directory. If that is in memory, set TMPDIR to one on disk.
 package main
 
@@ -17,6 +19,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/ramjet/ramjet/bench/peers"
@@ -24,7 +27,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	exitIfRestartChild()
+	exitIfChild()
 	opts, err := parseOptions(os.Args[1:])
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Print(usage())
@@ -38,7 +41,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	if err := run(ctx, opts); err != nil {
-		log.Fatalf("bench: failed:\n%v", err)
+		log.Fatalf("bench: %v", err)
 	}
 }
 
@@ -47,6 +50,7 @@ type benchmark struct {
 	options
 	java    *peers.Programs // nil without peers
 	scratch string          // removed when the run ends
+	failed  []string        // workloads
 }
 
 // run prints the tables. A workload that fails does not stop the others; the error names them all.
@@ -63,28 +67,50 @@ func run(ctx context.Context, opts options) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
 
-	var rows []throughput
-	var failures []error
-	for _, w := range opts.workloads {
-		row := b.measureThroughput(ctx, w)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		rows = append(rows, row)
-		failures = append(failures, prefix(w.name, row.verdict()))
-	}
-	if len(rows) > 0 {
-		fmt.Print(throughputTable(rows, opts))
+	if err := b.compareThroughput(ctx); err != nil {
+		return err
 	}
 	for _, m := range opts.measurements {
 		found := m.run(&b, ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		fmt.Print(found.table())
-		failures = append(failures, prefix(m.name, found.verdict()))
+		b.show(m.name, found.table(), found.verdict())
 	}
-	return errors.Join(failures...)
+	if len(b.failed) > 0 {
+		return fmt.Errorf("failed: %s", strings.Join(b.failed, ", "))
+	}
+	return nil
+}
+
+// compareThroughput returns an error only if ctx ends.
+func (b *benchmark) compareThroughput(ctx context.Context) error {
+	if len(b.workloads) == 0 {
+		return nil
+	}
+	fmt.Print(throughputHeading(b.options))
+	var rows []throughput
+	for _, w := range b.workloads {
+		row := b.measureThroughput(ctx, w)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		rows = append(rows, row)
+		b.show(w.name, row.line(), row.verdict())
+	}
+	if mean := meanRatio(rows); mean > 0 {
+		fmt.Printf("\nGeometric mean of the ratios to the faster peer: %s\n", figure(mean))
+	}
+	return nil
+}
+
+// show prints a workload's figures and any cause of failure at once, so that an interrupted run loses neither.
+func (b *benchmark) show(workload, figures string, verdict error) {
+	fmt.Print(figures)
+	if verdict != nil {
+		log.Print(prefix(workload, verdict))
+		b.failed = append(b.failed, workload)
+	}
 }
 
 // prefix says what err, which may be nil, is about.

@@ -83,16 +83,25 @@ func groupByModel(in input) (tally checksum.Tally, _ error) {
 	return tally, nil
 }
 
-func hashJoinModel(in input) (tally checksum.Tally, _ error) {
+func hashJoinModel(in input) (checksum.Tally, error) {
+	return addFees(in, func(row int64) int64 { return row }), nil
+}
+
+func mapEnrichModel(in input) (checksum.Tally, error) {
+	return addFees(in, in.price), nil
+}
+
+// addFees looks each bid up in a table that has a row for each key.
+func addFees(in input, fee func(row int64) int64) (tally checksum.Tally) {
 	fees := map[int64]int64{}
 	for row := range in.keys {
-		fees[nthKey(row)] = row
+		fees[nthKey(row)] = fee(row)
 	}
 	for i := range in.items {
 		b := newBid(in.keys, i, draw(in.seed, i))
 		tally.Add(bidDigest(addFee(b, fees[b.Key])))
 	}
-	return tally, nil
+	return tally
 }
 
 func tumblingModel(in input) (tally checksum.Tally, _ error) {
@@ -170,6 +179,22 @@ func everyEighthModel(in input) (tally checksum.Tally, _ error) {
 		seen[key]++
 		if n := seen[key]; isEighth(n) {
 			tally.Add(checksum.Digest(key, n, 0))
+		}
+	}
+	return tally, nil
+}
+
+func allOrdersModel(in input) (tally checksum.Tally, _ error) {
+	for i := range in.items {
+		tally.Add(checksum.Digest(nthKey(i), in.price(i), i))
+	}
+	return tally, nil
+}
+
+func mapScanModel(in input) (tally checksum.Tally, _ error) {
+	for i := range in.items {
+		if in.price(i) >= highPrice {
+			tally.Add(checksum.Digest(i, 0, 0))
 		}
 	}
 	return tally, nil

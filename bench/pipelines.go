@@ -64,8 +64,7 @@ func groupBy(p *ramjet.Pipeline, in input, out *results) {
 
 func hashJoin(p *ramjet.Pipeline, in input, out *results) {
 	type fee struct{ Key, Amount int64 }
-	onePerKey := input{items: in.keys, keys: in.keys, seed: in.seed}
-	fees := readBids(p, onePerKey, 1).Map(func(b bid) fee { return fee{Key: nthKey(b.ID), Amount: b.ID} })
+	fees := readBids(p, in.onePerKey(), 1).Map(func(b bid) fee { return fee{Key: nthKey(b.ID), Amount: b.ID} })
 	readBids(p, in, cores).
 		HashJoin(fees, bidKey, func(f fee) int64 { return f.Key }, func(b bid, f fee) bid { return addFee(b, f.Amount) }).
 		WriteTo(out.sink(receiveBid))

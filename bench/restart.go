@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
@@ -21,8 +19,6 @@ const (
 	restartWorkload = "restart"
 	restartKeys     = 10 * million
 	restartTarget   = 5 * time.Second
-	// restartLimit ends a child whose job never gets anywhere.
-	restartLimit = 5 * time.Minute
 )
 
 // A restart is the time that a job took to resume. It is 0 if the job did not.
@@ -74,7 +70,7 @@ func (c restartChild) timeProbe(ctx context.Context) (time.Duration, error) {
 
 // spawn runs c in a new process and returns how long that took to be ready. end must then see it to its exit.
 func (c restartChild) spawn(ctx context.Context, end func(*exec.Cmd) error) (time.Duration, error) {
-	ctx, cancel := context.WithTimeout(ctx, restartLimit)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	cmd, stdout, err := c.command(ctx)
 	if err != nil {
@@ -96,16 +92,12 @@ func (c restartChild) spawn(ctx context.Context, end func(*exec.Cmd) error) (tim
 }
 
 func (c restartChild) command(ctx context.Context) (cmd *exec.Cmd, stdout io.Reader, err error) {
-	self, err := os.Executable()
-	if err != nil {
+	if cmd, err = (child{Restart: &c}).command(ctx); err != nil {
 		return nil, nil, err
 	}
-	task, err := json.Marshal(c)
-	if err != nil {
+	if _, err = cmd.StdinPipe(); err != nil {
 		return nil, nil, err
 	}
-	cmd = exec.CommandContext(ctx, self)
-	cmd.Env = append(os.Environ(), restartChildVariable+"="+string(task))
 	stdout, err = cmd.StdoutPipe()
 	return cmd, stdout, err
 }

@@ -2,20 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
-	"os"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
+	"github.com/ramjet/ramjet/store/jetstream"
 )
-
-// restartChildVariable holds a [restartChild] as JSON, and turns this program into that child.
-const restartChildVariable = "RAMJET_BENCH_RESTART_CHILD"
 
 // A restartChild is one of the restart workload's two processes. Each passes once over the keys, and prints
 // a line when it is ready. The first gives each key its state, and is ready when a snapshot holds them all.
@@ -24,25 +19,6 @@ type restartChild struct {
 	Dir   string
 	Keys  int64
 	Probe bool
-}
-
-func exitIfRestartChild() {
-	task, isChild := os.LookupEnv(restartChildVariable)
-	if !isChild {
-		return
-	}
-	var c restartChild
-	if err := json.Unmarshal([]byte(task), &c); err != nil {
-		log.Fatal(err)
-	}
-	// With a limit of its own, a child does not outlive a killed parent for long.
-	ctx, cancel := context.WithTimeout(context.Background(), restartLimit)
-	err := c.run(ctx)
-	cancel()
-	if err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(0)
 }
 
 func announceReady() { fmt.Println("ready") }
@@ -72,7 +48,7 @@ func (c restartChild) member(ctx context.Context, visit func(*restartCell, int64
 			}
 			return nil
 		})
-	return startDurableMember(ctx, c.Dir, func(p *ramjet.Pipeline) {
+	return startDurableMember(ctx, jetstream.Embedded{Dir: c.Dir}, func(p *ramjet.Pipeline) {
 		p.ReadFrom(numbers).GroupBy(nthKey).Process(visit, nil).Named("state").WriteTo(out)
 	})
 }

@@ -76,11 +76,11 @@ func medianFootprint(command func() *exec.Cmd) (footprint, error) {
 	var lifetimes []time.Duration
 	var peaksKiB []int64
 	for range startRuns {
-		out, err := runProcess(command(), startModel(startInput))
+		out, lifetime, err := runProcess[outcome](command(), startModel(startInput))
 		if err != nil {
 			return footprint{}, err
 		}
-		lifetimes = append(lifetimes, out.lifetime)
+		lifetimes = append(lifetimes, lifetime)
 		peaksKiB = append(peaksKiB, out.PeakKiB)
 	}
 	return footprint{

@@ -4,27 +4,27 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 )
 
-func throughputTable(rows []throughput, opts options) string {
-	const layout = "%-14s %8s %8s %8s %8s %8s %8s  %s\n"
-	var table strings.Builder
-	fmt.Fprintf(&table, "\nMillion items a second on %d cores, fastest of %d (the loop: one core, once); seed %d, scale %v\n\n",
-		cores, opts.repeats, opts.seed, opts.scale)
-	fmt.Fprintf(&table, layout, "workload", "loop", "Jet", "Flink", "Ramjet", "ratio", "target", "result")
-	for _, row := range rows {
-		result := passOrFail(row.verdict())
-		if !opts.peers && row.err == nil {
-			result = "checksum ok"
-		}
-		fmt.Fprintf(&table, layout, row.workload.name,
-			figure(row.loop), figure(row.jet), figure(row.flink), figure(row.ramjet),
-			figure(row.ratio()), figure(row.workload.target), result)
+const throughputLayout = "%-15s %8s %8s %8s %8s %8s %8s  %s\n"
+
+func throughputHeading(opts options) string {
+	return fmt.Sprintf("\nMillion items a second on %d cores, fastest of %d (the loop: one core, once); seed %d, scale %v\n\n"+throughputLayout,
+		cores, opts.repeats, opts.seed, opts.scale, "workload", "loop", "Jet", "Flink", "Ramjet", "ratio", "target", "result")
+}
+
+func (t throughput) line() string {
+	result := passOrFail(t.verdict())
+	switch {
+	case t.err != nil:
+	case t.tooShort:
+		result = "checksum ok, too few snapshots to count"
+	case t.ratio() == 0:
+		result = "checksum ok"
 	}
-	if mean := meanRatio(rows); mean > 0 {
-		fmt.Fprintf(&table, "\nGeometric mean of the ratios to the faster peer: %s\n", figure(mean))
-	}
-	return table.String()
+	return fmt.Sprintf(throughputLayout, t.workload.name,
+		figure(t.loop), figure(t.jet), figure(t.flink), figure(t.ramjet), figure(t.ratio()), figure(t.workload.target), result)
 }
 
 // meanRatio is the geometric mean of the rows' ratios, or 0 if one is unknown.
@@ -71,6 +71,22 @@ func (costs stateCosts) table() string {
 				figure(c.heapMB[0]), figure(c.heapMB[1]), figure(c.heapMB[2]), passOrFail(stage.verdict()))
 		}
 	}
+	return table.String()
+}
+
+func (m gridMemory) table() string {
+	const entryLayout, cycleLayout = "%-23s %10s %10s %10s %10s\n", "%-23s %10v %10v %21v\n"
+	var table strings.Builder
+	fmt.Fprintf(&table, "\nThe live heap of a map of %d orders, and the work of a forced collection, least of %d: %s\n\n",
+		m.entries, forcedCycles, passOrFail(m.verdict()))
+	fmt.Fprintf(&table, entryLayout, memoryWorkload, "Hazelcast", "Ramjet", "ratio", "target")
+	fmt.Fprintf(&table, entryLayout+"\n", "bytes an entry", figure(m.hazelcast), figure(m.ramjet), figure(m.ratio()), figure(maxMemoryRatio))
+	millis := func(d time.Duration) string { return figure(d.Seconds() * 1000) }
+	fmt.Fprintf(&table, cycleLayout, "entries", 0, m.manyEntries, "allowed growth")
+	fmt.Fprintf(&table, cycleLayout, "live heap, kB", m.empty.LiveBytes/1000, m.full.LiveBytes/1000, "-")
+	fmt.Fprintf(&table, cycleLayout, "objects", m.empty.Objects, m.full.Objects, "-")
+	fmt.Fprintf(&table, cycleLayout, "scannable heap, kB", m.empty.ScanBytes/1000, m.full.ScanBytes/1000, scanNoise/1000)
+	fmt.Fprintf(&table, cycleLayout, "mark CPU time, ms", millis(m.empty.MarkCPU), millis(m.full.MarkCPU), millis(markNoise))
 	return table.String()
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"math"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/bench/internal/checksum"
 )
 
@@ -23,12 +21,14 @@ import (
 type throughput struct {
 	workload                 workload
 	loop, jet, flink, ramjet float64
-	err                      error
+	// tooShort says that Ramjet's results were right, but that at a reduced scale its jobs were too short to count.
+	tooShort bool
+	err      error
 }
 
-// ratio is Ramjet's speed over the faster peer's, or 0 unless all three are known.
+// ratio is Ramjet's speed over the faster peer's, or 0 unless those of all the workload's engines are known.
 func (t throughput) ratio() float64 {
-	if t.jet == 0 || t.flink == 0 {
+	if t.jet == 0 || t.flink == 0 && !t.workload.jetOnly || t.tooShort {
 		return 0
 	}
 	return t.ramjet / max(t.jet, t.flink)
@@ -37,7 +37,7 @@ func (t throughput) ratio() float64 {
 // verdict returns why the workload failed, or nil.
 func (t throughput) verdict() error {
 	if ratio := t.ratio(); ratio > 0 && ratio < t.workload.target {
-		return fmt.Errorf("%.3f times the faster peer, below the target of %v", ratio, t.workload.target)
+		return errors.Join(t.err, fmt.Errorf("%.3f times the faster peer, below the target of %v", ratio, t.workload.target))
 	}
 	return t.err
 }
@@ -54,11 +54,9 @@ func (b *benchmark) measureThroughput(ctx context.Context, w workload) throughpu
 	row := throughput{workload: w}
 	record := func(engine string, items int64, elapsed time.Duration, err error) float64 {
 		if err != nil {
-			log.Printf("%-12s %-6s failed", w.name, engine)
 			row.err = errors.Join(row.err, prefix(engine, err))
 			return 0
 		}
-		log.Printf("%-12s %-6s %d items in %.3f s", w.name, engine, items, elapsed.Seconds())
 		return float64(items) / million / elapsed.Seconds()
 	}
 
@@ -67,13 +65,22 @@ func (b *benchmark) measureThroughput(ctx context.Context, w workload) throughpu
 	if err != nil {
 		return row
 	}
-	elapsed, err := b.timeRamjet(ctx, t)
-	row.ramjet = record("Ramjet", t.in.items, elapsed, err)
+	if w.jetOnly {
+		row.loop = 0
+	}
+	best, err := b.timeRamjet(ctx, t)
+	row.ramjet = record("Ramjet", t.in.items, best.Elapsed, err)
+	if row.tooShort = best.tooShort != nil; b.scale >= 1 {
+		row.err = errors.Join(row.err, prefix("Ramjet", best.tooShort))
+	}
 	if !b.peers {
 		return row
 	}
-	elapsed, err = b.timePeer(ctx, jet, t)
+	elapsed, err := b.timePeer(ctx, jet, t)
 	row.jet = record("Jet", t.in.items, elapsed, err)
+	if w.jetOnly {
+		return row
+	}
 
 	if w.flinkDivisor > 0 {
 		if t, err = b.newTrial(w, t.in.items/w.flinkDivisor); err != nil {
@@ -100,52 +107,41 @@ func (b *benchmark) newTrial(w workload, items int64) (trial, error) {
 
 // timePeer returns the time of the peer's fastest job.
 func (b *benchmark) timePeer(ctx context.Context, p peer, t trial) (time.Duration, error) {
-	out, err := runProcess(b.peerCommand(ctx, p, throughputFlags, t.workload.name, t.in, b.repeats), t.want)
-	return out.FastestJob, err
+	out, _, err := runProcess[outcome](b.peerCommand(ctx, p, throughputFlags, t.workload.name, t.in, b.repeats), t.want)
+	return out.Elapsed, err
 }
 
-// timeRamjet returns the time of Ramjet's fastest job.
-func (b *benchmark) timeRamjet(ctx context.Context, t trial) (fastest time.Duration, err error) {
+// timeRamjet returns Ramjet's fastest job, and fails unless every job gives the model's results.
+func (b *benchmark) timeRamjet(ctx context.Context, t trial) (fastest outcome, err error) {
+	start := t.workload.host
+	if start == nil {
+		start = withoutMember
+	}
+	h, err := start(ctx, t, b.scratch)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer func() { err = errors.Join(err, h.Close()) }()
+
 	if b.cpuProfile != "" {
 		var stop func() error
 		if stop, err = startProfile(b.profilePath(t.workload)); err != nil {
-			return 0, err
+			return outcome{}, err
 		}
 		defer func() { err = errors.Join(err, stop()) }()
 	}
-	fastest = math.MaxInt64
+	fastest.Elapsed = math.MaxInt64
 	for range b.repeats {
 		runtime.GC()
-		elapsed, err := t.runRamjet(ctx, b.scratch)
-		if err != nil {
-			return 0, err
+		out, err := h.runJob(ctx)
+		if err = cmp.Or(err, out.Check(t.want)); err != nil {
+			return outcome{}, err
 		}
-		fastest = min(fastest, elapsed)
+		if out.Elapsed < fastest.Elapsed {
+			fastest = out
+		}
 	}
 	return fastest, nil
-}
-
-// runRamjet times one job, and fails unless it gives the model's results. Files go under scratch.
-func (t trial) runRamjet(ctx context.Context, scratch string) (elapsed time.Duration, err error) {
-	var out results
-	build := func(p *ramjet.Pipeline) { t.workload.pipeline(p, t.in, &out) }
-	if t.workload.durable {
-		elapsed, err = timeDurableJob(ctx, scratch, build, t.in.items >= t.workload.items)
-	} else {
-		elapsed, err = timePipeline(ctx, build)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return elapsed, out.tally().Check(t.want)
-}
-
-func timePipeline(ctx context.Context, build func(*ramjet.Pipeline)) (time.Duration, error) {
-	begin := time.Now()
-	p := ramjet.NewPipeline()
-	build(p)
-	err := p.Run(ctx)
-	return time.Since(begin), err
 }
 
 // profilePath gives each workload a file of its own, since a profile cannot pause while the loop runs.

@@ -17,14 +17,18 @@ type workload struct {
 	target float64
 	// model is the plain loop that defines the right results.
 	model    func(input) (checksum.Tally, error)
-	pipeline func(*ramjet.Pipeline, input, *results)
+	pipeline pipelineBuilder
+	// host, if set, starts the member or the cluster that the pipeline needs.
+	host hostStarter
 	// writeFiles, if set, writes the files that every engine reads from the input's directory.
 	writeFiles func(input) error
 	// flinkDivisor, if set, divides the items for Flink, which would take minutes over them all.
 	flinkDivisor int64
-	// durable has the pipeline run as an exactly-once job on a member that keeps its snapshots on disk.
-	durable bool
+	// jetOnly leaves Flink out, which has no grid and is not run as a cluster, and with it the loop's speed.
+	jetOnly bool
 }
+
+type pipelineBuilder func(*ramjet.Pipeline, input, *results)
 
 const million = 1_000_000
 
@@ -39,7 +43,12 @@ var workloads = []workload{
 	{name: "hot-items", items: 50 * million, keys: 10_000, target: 5, model: hotItemsModel, pipeline: hotItems, flinkDivisor: 10},
 	{name: "session", items: 20 * million, keys: 10_000, target: 5, model: sessionModel, pipeline: session},
 	{name: "window-join", items: 40 * million, keys: 100_000, target: 5, model: windowJoinModel, pipeline: windowJoin},
-	{name: "exactly-once", items: 100 * million, keys: million, target: 5, model: everyEighthModel, pipeline: everyEighth, durable: true},
+	{name: "exactly-once", items: 100 * million, keys: million, target: 5, model: everyEighthModel, pipeline: everyEighth, host: onDurableMember},
+	{name: "map-load", items: 4 * million, keys: 1, target: 5, model: allOrdersModel, pipeline: mapLoad, host: withEmptyMap, jetOnly: true},
+	{name: "map-scan", items: 4 * million, keys: 1, target: 5, model: mapScanModel, pipeline: mapScan, host: withOrderPerItem, jetOnly: true},
+	{name: "map-enrich", items: 3 * million, keys: 100_000, target: 20, model: mapEnrichModel, pipeline: mapEnrich, host: withOrderPerKey, jetOnly: true},
+	{name: "journal", items: 3 * million, keys: 1, target: 5, model: allOrdersModel, pipeline: journal, host: withJournal, jetOnly: true},
+	{name: "cluster-shuffle", items: 60 * million, keys: million, target: 5, model: everyEighthModel, pipeline: everyEighth, host: onCluster, jetOnly: true},
 }
 
 // A measurement is a workload with a table and targets of its own.
@@ -59,6 +68,7 @@ var measurements = []measurement{
 	{startWorkload, (*benchmark).measureStart},
 	{restartWorkload, (*benchmark).measureRestart},
 	{stateWorkload, (*benchmark).measureState},
+	{memoryWorkload, (*benchmark).measureMemory},
 }
 
 // input returns the workload's input at the given size, with its files in place if it has any.

@@ -10,7 +10,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	exitIfRestartChild()
+	exitIfChild()
 	m.Run()
 }
 
@@ -21,6 +21,9 @@ func TestPipelinesGiveTheModelsResults(t *testing.T) {
 			{items: min(w.items/50, 1_200_000), keys: 20_000, seed: 1},
 			// Ends within a fill, before any window closes.
 			{items: 2_501, keys: 50, seed: -42},
+		}
+		if w.name == "cluster-shuffle" {
+			inputs = inputs[:1] // A cluster takes seconds to form.
 		}
 		for _, in := range inputs {
 			t.Run(fmt.Sprintf("%s/seed=%d", w.name, in.seed), func(t *testing.T) {
@@ -35,7 +38,11 @@ func TestPipelinesGiveTheModelsResults(t *testing.T) {
 				if err != nil || want.Results == 0 {
 					t.Fatalf("the model gave %d results and error %v", want.Results, err)
 				}
-				if _, err := (trial{workload: w, in: in, want: want}).runRamjet(t.Context(), t.TempDir()); err != nil {
+				b := benchmark{options: options{repeats: 1}, scratch: t.TempDir()}
+				if w.host != nil {
+					b.repeats = 2 // A job must leave nothing behind for the next.
+				}
+				if _, err := b.timeRamjet(t.Context(), trial{workload: w, in: in, want: want}); err != nil {
 					t.Error(err)
 				}
 			})
@@ -49,12 +56,40 @@ func TestStartGivesTheModelsResultsAndItsPeakMemory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, err := runProcess(exec.CommandContext(t.Context(), program), startModel(startInput))
+	out, _, err := runProcess[outcome](exec.CommandContext(t.Context(), program), startModel(startInput))
 	if err != nil {
 		t.Fatal(err)
 	}
 	if runtime.GOOS == "linux" && out.PeakKiB == 0 {
 		t.Error("the program did not report its peak memory")
+	}
+}
+
+func TestHeapChildSeesTheEntries(t *testing.T) {
+	t.Parallel()
+	const entries, leastBytesPerEntry = 50_000, 32
+	got, err := heapChild{Entries: entries, Seed: 3}.measure(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Full.LiveBytes-got.Empty.LiveBytes < entries*leastBytesPerEntry || got.Empty.ScanBytes == 0 || got.Empty.Objects == 0 {
+		t.Errorf("%+v cannot be the heap without and with %d entries", got, entries)
+	}
+}
+
+// The child's peers never start, so nothing else can end it as soon.
+func TestChildEndsWithItsInput(t *testing.T) {
+	t.Parallel()
+	addresses, err := freeAddresses(clusterSize)
+	if err != nil {
+		t.Fatal(err)
+	}
+	member, err := clusterChild{Dir: t.TempDir(), Peers: addresses}.spawn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := member.stop(); err != nil {
+		t.Error(err)
 	}
 }
 
