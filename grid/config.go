@@ -13,7 +13,7 @@ type Config struct {
 	Maps, Caches map[string]MapConfig
 }
 
-// MapConfig's zero value keeps every entry, and has no journal.
+// A MapConfig is for one map or cache. Its zero value keeps every entry, and has no journal.
 type MapConfig struct {
 	// JournalCapacity is how many of the latest events are kept for the whole map, however the keys are spread.
 	// With 0 there is no journal, unless a reader switches it on; it then keeps 10,000.

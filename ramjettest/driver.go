@@ -60,7 +60,7 @@ func (d *Driver) Grid() *grid.Grid { return d.member.Grid() }
 // Pipeline returns the driver's pipeline, for bounded sources and side stages.
 func (d *Driver) Pipeline() *ramjet.Pipeline { return d.pipeline }
 
-// Output's take returns the items that came since it was last called.
+// Output taps a stage. take returns the items that came since it was last called.
 func (d *Driver) Output[T any](s ramjet.Stage[T]) (take func() []T) {
 	d.t.Helper()
 	d.mustNotHaveStarted()

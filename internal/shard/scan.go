@@ -94,7 +94,9 @@ func (s *Scanner) freeze(sh *shard, partition int) (frozen view, next uint64, in
 	if s.plan == nil {
 		return p.frozen(), m.journal.Next, false
 	}
-	if s.candidates = s.plan.Candidates(p.indexes, s.candidates[:0]); len(s.candidates) > 0 {
+	// An index keeps a dead entry if its schema could not be fetched when it was added or removed.
+	s.candidates = slices.DeleteFunc(s.plan.Candidates(p.indexes, s.candidates[:0]), func(r ref) bool { return p.dead.has(p.position(r)) })
+	if len(s.candidates) > 0 {
 		frozen.chunks = slices.Clone(p.chunks)
 	}
 	return frozen, m.journal.Next, true

@@ -83,7 +83,7 @@ func journalOf(t failer, c *Collection) (events []string, contents map[string]st
 	for reading := (Reading{}); !reading.Empty; {
 		var err error
 		reading, err = feed.Read(context.Background(), 0, true, func(e *Event) error {
-			if events = append(events, fmt.Sprint(e.Kind, e.Key, len(e.New))); contents[string(e.Key)] != string(e.Old) {
+			if events = append(events, fmt.Sprintf("%d %x %d", e.Kind, e.Key, len(e.New))); contents[string(e.Key)] != string(e.Old) {
 				return errors.New("an event's old value is not the last one's new value")
 			}
 			if contents[string(e.Key)] = string(e.New); len(e.New) == 0 {
