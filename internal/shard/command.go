@@ -42,7 +42,17 @@ const (
 	actSplice                        // replaces Removes items At an index with those in Ops; answers the length before
 	actOpenSink                      // lets Subject take steps
 	actCloseSink                     // forgets Subject, all of whose steps have been taken
+	actExchange                      // applies the one operation in Ops; answers 1 if it did, and the value before
+	actSift                          // removes a list's items that are among Ops, or as At says; answers how many
+
+	lastAction = actSift
 )
+
+// changesEntries reports whether the action is a caller's change of a map's entries.
+func (a action) changesEntries() bool { return a <= actDestroy || a == actExchange }
+
+// isForJournal reports whether the action concerns only a journal, which a list has too.
+func (a action) isForJournal() bool { return actExpire <= a && a <= actTrim }
 
 // These stand for an index or a sequence.
 const (
@@ -78,6 +88,8 @@ type outcome struct {
 	// Time is the command's, and Next is the journal's after it.
 	Time int64
 	Next uint64
+	// Old is the value that an exchange found, or the one item that a splice removed.
+	Old Data
 }
 
 type refusal uint8
@@ -103,6 +115,7 @@ type op struct {
 const (
 	conditional = 1 << iota
 	evicting
+	ifPresent // only in an exchange
 )
 
 func (o *op) appendTo(dst []byte) []byte {

@@ -50,14 +50,19 @@ func (f *Feed) advance(ctx context.Context, lease time.Duration, target func(*cu
 	return err
 }
 
-// keepReleasing releases what a passing reader has read, and unsubscribes it at the end.
-func (f *Feed) keepReleasing() {
+// keepRenewing releases what the feed has read and renews its lease, until it closes.
+func (f *Feed) keepRenewing(lease time.Duration) {
 	for sleep(f.ctx, time.Second) {
-		_ = f.advance(f.ctx, passingLease, func(cur *cursor) (uint64, bool) { // or the next time
+		_ = f.advance(f.ctx, lease, func(cur *cursor) (uint64, bool) { // or the next time
 			next := cur.read.Load()
-			return next, next > cur.released.next+100 || time.Since(cur.released.at) > passingLease/4
+			return next, next > cur.released.next+100 || time.Since(cur.released.at) > lease/4
 		})
 	}
+}
+
+// keepReleasing releases what a passing reader has read, and unsubscribes it at the end.
+func (f *Feed) keepReleasing() {
+	f.keepRenewing(passingLease)
 	ctx, cancel := context.WithTimeout(f.collection.service.ctx, 500*time.Millisecond)
 	defer cancel()
 	_ = f.collection.service.onShards(f.shards(), !f.collection.service.host.Volatile, func(shard int) error { // or the lease runs out

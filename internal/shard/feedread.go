@@ -112,14 +112,15 @@ func (c *Collection) CheckNotLost(ctx context.Context, positions []Position) err
 
 type journalReply struct {
 	Events []byte
-	Oldest uint64
+	// The journal holds the events from Oldest up to Next.
+	Oldest, Next uint64
 	// Horizon is set if there are no events. No later one will be stamped before it.
 	Horizon int64
 }
 
 var readEvents = reading("events", func(s *shard, c *Collection, from uint64) (reply journalReply) {
 	if m := s.maps[c.name]; m != nil {
-		reply.Events, reply.Oldest = m.journal.read(from), m.journal.Oldest
+		reply.Events, reply.Oldest, reply.Next = m.journal.read(from), m.journal.Oldest, m.journal.Next
 	}
 	if len(reply.Events) == 0 {
 		if reply.Horizon = s.inFlight; s.inFlight == 0 {

@@ -37,7 +37,10 @@ var awaitEvent = serving("await", func(ctx context.Context, s *shard, c *Collect
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	for {
-		_, viewChanged := c.service.host.Node.View()
+		var viewChanged <-chan struct{}
+		if node := c.service.host.Node; node != nil {
+			_, viewChanged = node.View()
+		}
 		changed := c.changed.next()
 		s.mu.RLock()
 		m := s.maps[c.name]

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -17,22 +18,62 @@ type listState struct {
 
 func (m *machine) applyToList(c *command) (result outcome, added int) {
 	l := m.lists[c.Name]
-	if l == nil || c.Action != actSplice {
+	if l == nil {
 		l = &listState{}
 	}
-	result.Number = int64(len(l.items))
-	at := c.At
-	if at == atEnd {
-		at = result.Number
+	record := m.listRecorder(c.Name)
+	switch c.Action {
+	case actSplice:
+		result, added = l.applySplice(c, record)
+	case actSift:
+		result.Number = l.sift(c.Ops, Sieve(c.At), record)
+	default:
+		record(Removed, l, l.items)
+		l = &listState{}
 	}
-	if at > result.Number-int64(c.Removes) {
-		result.Refusal = outOfRange
-		return result, 0
-	}
-	added = l.splice(int(at), c.Removes, c.Ops)
 	if m.lists[c.Name] = l; len(l.items) == 0 {
 		delete(m.lists, c.Name)
 	}
+	return result, added
+}
+
+// A recorder puts some items of a list in its journal.
+type recorder func(EventKind, *listState, []ref)
+
+// listRecorder records nothing unless the list has readers. Its journal is that of a map state with no entries.
+func (m *machine) listRecorder(name Name) recorder {
+	state := m.maps[name]
+	return func(kind EventKind, l *listState, items []ref) {
+		if state == nil {
+			return
+		}
+		for _, r := range items {
+			if item := l.at(r).value; kind == Added {
+				state.journal.add(kind, m.Now, nil, nil, item)
+			} else {
+				state.journal.add(kind, m.Now, nil, item, nil)
+			}
+		}
+		state.changed.notify()
+	}
+}
+
+func (l *listState) applySplice(c *command, record recorder) (result outcome, added int) {
+	result.Number = int64(len(l.items))
+	at := int(c.At)
+	if at == atEnd {
+		at = len(l.items)
+	}
+	if at > len(l.items)-c.Removes {
+		result.Refusal = outOfRange
+		return result, 0
+	}
+	if c.Removes == 1 {
+		result.Old = bytes.Clone(l.at(l.items[at]).value)
+	}
+	record(Removed, l, l.items[at:at+c.Removes])
+	added = l.splice(at, c.Removes, c.Ops)
+	record(Added, l, l.items[at:at+added])
 	return result, added
 }
 
@@ -90,14 +131,24 @@ func appending(items Items) command { return command{Action: actSplice, At: atEn
 
 // Splice replaces some items of a list, from an index on, with others.
 func (c *Collection) Splice(ctx context.Context, at, removes int, items Items) error {
+	_, err := c.splice(ctx, at, removes, items)
+	return err
+}
+
+// Replace puts some items, or none, in the place of the one at an index, and returns that.
+func (c *Collection) Replace(ctx context.Context, at int, items Items) (Data, error) {
+	return c.splice(ctx, at, 1, items)
+}
+
+func (c *Collection) splice(ctx context.Context, at, removes int, items Items) (old Data, err error) {
 	if at < 0 {
-		return c.Errorf("%w: %d is negative", ErrIndex, at)
+		return nil, c.Errorf("%w: %d is negative", ErrIndex, at)
 	}
 	result, err := c.submit(ctx, c.Home(), command{Action: actSplice, At: int64(at), Removes: removes, Ops: items.entries})
 	if result.Refusal == outOfRange {
-		return c.OutOfRange(at, int(result.Number))
+		return nil, c.OutOfRange(at, int(result.Number))
 	}
-	return err
+	return result.Old, err
 }
 
 // OutOfRange returns the error for an index that a list does not have.

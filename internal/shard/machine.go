@@ -96,12 +96,14 @@ func (m *machine) apply(c *command) (result outcome, applied int) {
 		}
 	case c.Action == actCloseSink:
 		delete(m.Sinks, c.Subject)
-	case c.Name.Space == Lists:
+	case c.Name.Space == Lists && !c.Action.isForJournal():
 		return m.applyToList(c)
 	default:
 		state := m.mapNamed(c.Name)
 		before := state.journal.Next
-		result.Number = state.execute(c, m.Now)
+		if result.Number = state.execute(c, m.Now); c.Action == actExchange {
+			result = state.exchange(c, m.Now)
+		}
 		if result.Next = state.journal.Next; result.Next != before && state.journal.on() {
 			state.changed.notify()
 		}

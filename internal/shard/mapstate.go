@@ -237,8 +237,9 @@ func (m *mapState) size() int {
 	return n
 }
 
-// vacant reports whether the state can be forgotten.
+// vacant reports whether the state can be forgotten. A configured journal never starts counting anew,
+// since readers outside the cluster remember their sequences.
 func (m *mapState) vacant() bool {
 	j := &m.journal
-	return len(j.Readers) == 0 && !j.SwitchedOn && j.Oldest == j.Next && len(m.attributes) == 0 && m.count() == 0
+	return len(j.Readers) == 0 && !j.SwitchedOn && (!j.Configured || j.Next == 0) && j.Oldest == j.Next && len(m.attributes) == 0 && m.count() == 0
 }

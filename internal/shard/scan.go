@@ -40,15 +40,19 @@ func (s *Scanner) Scan(ctx context.Context, partition int, visit func(key, value
 		return 0, c.Errorf("%w", err)
 	}
 	reply, err := scanPartition.call(ctx, c, Of(partition), scanRequest{partition, where})
-	for entries := reply.Entries; len(entries) > 0 && err == nil; {
-		e, size := readEntry(entries)
-		entries, err = entries[size:], visit(e.key, e.value)
+	if err != nil {
+		return 0, err
 	}
-	return reply.Next, err
+	return reply.Next, reply.visit(visit)
 }
 
 func (s *Scanner) scan(sh *shard, partition int, visit func(key, value Data) error) (next uint64, err error) {
 	frozen, next, indexed := s.freeze(sh, partition)
+	return next, s.offer(&frozen, indexed, visit)
+}
+
+// offer visits those of a view's entries, or only of the candidates, that are alive and satisfy the predicate.
+func (s *Scanner) offer(frozen *view, onlyCandidates bool, visit func(key, value Data) error) error {
 	now := clock()
 	offer := func(e entry) error {
 		if e.expiredAt(now) {
@@ -63,20 +67,33 @@ func (s *Scanner) scan(sh *shard, partition int, visit func(key, value Data) err
 		}
 		return visit(e.key, e.value)
 	}
-	if indexed {
-		for _, r := range s.candidates {
-			if err := offer(frozen.at(r)); err != nil {
-				return 0, err
+	if onlyCandidates {
+		for block := range slices.Chunk(s.candidates, 32) {
+			frozen.prefetch(block)
+			for _, r := range block {
+				if err := offer(frozen.at(r)); err != nil {
+					return err
+				}
 			}
 		}
-		return next, nil
+		return nil
 	}
 	for _, e := range frozen.all() {
 		if err := offer(e); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return next, nil
+	return nil
+}
+
+// prefetch loads some entries into the cache, so that the misses overlap.
+//
+//go:noinline
+func (s *slab) prefetch(refs []ref) (unused byte) {
+	for _, r := range refs {
+		unused += s.from(r)[0]
+	}
+	return unused
 }
 
 // freeze returns a partition as it is now. If indexes help, it sets the candidates.
@@ -112,19 +129,33 @@ type scanReply struct {
 	Next    uint64
 }
 
-var scanPartition = serving("scan", func(_ context.Context, sh *shard, c *Collection, q scanRequest) (reply scanReply, _ error) {
+func (r *scanReply) add(key, value Data) error {
+	r.Entries = appendEntry(r.Entries, entry{key: key, value: value})
+	return nil
+}
+
+func (r *scanReply) visit(visit func(key, value Data) error) (err error) {
+	for entries := r.Entries; len(entries) > 0 && err == nil; {
+		e, size := readEntry(entries)
+		entries, err = entries[size:], visit(e.key, e.value)
+	}
+	return err
+}
+
+func (q scanRequest) scanner(c *Collection) (*Scanner, error) {
 	where, err := predicate.Parse(q.Where)
 	if err != nil {
-		return reply, err
+		return nil, err
 	}
-	s, err := c.NewScanner(where)
+	return c.NewScanner(where)
+}
+
+var scanPartition = serving("scan", func(_ context.Context, sh *shard, c *Collection, q scanRequest) (reply scanReply, _ error) {
+	s, err := q.scanner(c)
 	if err != nil {
 		return reply, err
 	}
-	next, err := s.scan(sh, q.Partition, func(key, value Data) error {
-		reply.Entries = appendEntry(reply.Entries, entry{key: key, value: value})
-		return nil
-	})
+	next, err := s.scan(sh, q.Partition, reply.add)
 	reply.Next = next
 	return reply, err
 })

@@ -161,7 +161,7 @@ func (s *shard) replay(ctx context.Context, from store.Sequence) error {
 			return fmt.Errorf("entry %d: %w", sequence, err)
 		}
 		for i := range r.Commands {
-			if action := r.Commands[i].Action; action > actCloseSink {
+			if action := r.Commands[i].Action; action > lastAction {
 				return fmt.Errorf("entry %d has action %d, which only a later release knows", sequence, action)
 			}
 			s.execute(&r.Commands[i], r.Time)

@@ -52,7 +52,7 @@ func (l *lanes) release(lane Serial) {
 
 var commitCommand = serving("commit", func(ctx context.Context, s *shard, c *Collection, cmd command) (outcome, error) {
 	result, err := s.commit(ctx, cmd)
-	if err == nil && cmd.Action == actWrite && c.config.MaxEntries > 0 {
+	if err == nil && (cmd.Action == actWrite || cmd.Action == actExchange) && c.config.MaxEntries > 0 {
 		err = c.evictSurplus(ctx)
 	}
 	return result, err
@@ -72,7 +72,7 @@ func (c *Collection) submit(ctx context.Context, shard int, cmd command) (outcom
 	if err == nil && result.Refusal == superseded {
 		return result, c.Errorf("%w", errSuperseded)
 	}
-	if r := c.replica.Load(); r != nil && err == nil && cmd.Action <= actDestroy {
+	if r := c.replica.Load(); r != nil && err == nil && cmd.Action.changesEntries() {
 		err = r.await(ctx, shard, result.Next)
 	}
 	if err != nil && !errors.Is(err, store.ErrUnknown) {
@@ -83,14 +83,17 @@ func (c *Collection) submit(ctx context.Context, shard int, cmd command) (outcom
 
 // submitToAll gives a command to every shard that the collection can lie in.
 func (c *Collection) submitToAll(ctx context.Context, cmd command) error {
-	shards := All
-	if c.name.Space == Lists {
-		shards = []int{c.Home()}
-	}
-	return c.service.onShards(shards, !c.service.host.Volatile, func(shard int) error {
+	return c.service.onShards(c.shards(), !c.service.host.Volatile, func(shard int) error {
 		_, err := c.submit(ctx, shard, cmd)
 		return err
 	})
+}
+
+func (c *Collection) shards() []int {
+	if c.name.Space == Lists {
+		return []int{c.Home()}
+	}
+	return All
 }
 
 // Clear removes all entries or items.
@@ -120,6 +123,8 @@ type Change struct {
 	Expected    Data
 	// TTL is 0 for the map's own, and negative for none.
 	TTL time.Duration
+	// Evict has a deletion count as an eviction.
+	Evict bool
 }
 
 // A script is changes for one shard.
@@ -135,6 +140,9 @@ func (s *script) add(c *Collection, change *Change, hash int32) {
 	}
 	if change.Conditional {
 		o.flags = conditional
+	}
+	if change.Evict {
+		o.flags |= evicting
 	}
 	s.ops, s.hashes = o.appendTo(s.ops), append(s.hashes, hash)
 }

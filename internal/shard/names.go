@@ -1,0 +1,35 @@
+package shard
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// Config returns the collection's configuration.
+func (c *Collection) Config() Config { return c.config }
+
+// Names returns the names of the collections that are not empty, in no order.
+func (s *Service) Names(ctx context.Context) ([]Name, error) {
+	var found [Shards][]Name
+	unnamed := s.collection(Name{Space: "grid"})
+	err := s.onShards(All, !s.host.Volatile, func(shard int) (err error) {
+		found[shard], err = listNames.call(ctx, unnamed, shard, struct{}{})
+		return err
+	})
+	distinct := map[Name]bool{}
+	for _, name := range slices.Concat(found[:]...) {
+		distinct[name] = true
+	}
+	return slices.Collect(maps.Keys(distinct)), err
+}
+
+var listNames = reading("names", func(s *shard, _ *Collection, _ struct{}) []Name {
+	names := slices.Collect(maps.Keys(s.lists))
+	for name, m := range s.maps {
+		if m.count() > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+})
