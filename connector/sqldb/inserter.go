@@ -1,0 +1,89 @@
+package sqldb
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+	"reflect"
+	"strings"
+)
+
+const (
+	// batchRows is the most rows in one statement.
+	batchRows = 1024
+	// maxParameters is the most that PostgreSQL's protocol can bind.
+	maxParameters = 1<<16 - 1
+	// statementBytes is how much text and binary data a statement may have before it takes no more rows.
+	statementBytes = 16 << 20
+)
+
+// An inserter writes items of T in statements of many rows. The number of rows is always
+// a power of two, so that the driver and the server have few statements to keep prepared.
+type inserter[T any] struct {
+	fields     []field
+	head, tail string
+	// leading are parameters that all rows share, and lead returns the SQL with which the row of that index uses them.
+	leading int
+	lead    func(row int) string
+
+	texts map[int]string // by number of rows
+	args  []any
+}
+
+// write inserts items. leading returns the shared parameters of the statement that starts at that item.
+func (w *inserter[T]) write(ctx context.Context, s session, items []T, leading func(first int) []any) error {
+	for first := 0; first < len(items); {
+		var shared []any
+		if leading != nil {
+			shared = leading(first)
+		}
+		rows := w.bind(shared, items[first:])
+		_, err := s.ExecContext(ctx, w.text(rows), w.args[:w.leading+rows*len(w.fields)]...)
+		if clear(w.args); err != nil {
+			return err
+		}
+		first += rows
+	}
+	return nil
+}
+
+// bind sets the arguments for the next statement, and returns how many of the items it takes.
+func (w *inserter[T]) bind(shared []any, items []T) (rows int) {
+	most := floorPowerOfTwo(min(len(items), batchRows, (maxParameters-w.leading)/len(w.fields)))
+	w.args = append(w.args[:0], shared...)
+	for size := 0; rows < most && size < statementBytes; rows++ {
+		item := reflect.ValueOf(&items[rows]).Elem()
+		for _, f := range w.fields {
+			value := f.of(item)
+			if pointee := reflect.Indirect(value); pointee.Kind() == reflect.String || pointee.Kind() == reflect.Slice {
+				size += pointee.Len()
+			}
+			w.args = append(w.args, value.Interface())
+		}
+	}
+	return floorPowerOfTwo(rows)
+}
+
+func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
+
+func (w *inserter[T]) text(rows int) string {
+	if text, made := w.texts[rows]; made {
+		return text
+	}
+	tuples, parameters := make([]string, rows), make([]string, len(w.fields))
+	for row := range tuples {
+		for i := range parameters {
+			parameters[i] = fmt.Sprint("$", w.leading+row*len(parameters)+i+1)
+		}
+		lead := ""
+		if w.lead != nil {
+			lead = w.lead(row)
+		}
+		tuples[row] = "(" + lead + strings.Join(parameters, ", ") + ")"
+	}
+	if w.texts == nil {
+		w.texts = map[int]string{}
+	}
+	w.texts[rows] = w.head + " VALUES " + strings.Join(tuples, ", ") + w.tail
+	return w.texts[rows]
+}

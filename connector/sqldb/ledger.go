@@ -1,0 +1,158 @@
+package sqldb
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/ramjet/ramjet/core"
+)
+
+// staged names a prepared transaction: rows that wait in a staging table. It is stored in
+// snapshots, and says all that a commit needs, so that a changed program can make it.
+type staged struct {
+	To    target
+	Stage relation
+	// Writer is the number of a row in the ledger, and WriterID its ID, by which another database's row is told from it.
+	Writer   int64
+	WriterID string
+	// Number counts the writer's transactions from 1.
+	Number, Rows int64
+}
+
+// A ledger is the table that has a row for each processor and execution that has staged anything. The row has the
+// number of the writer's last commit. So it tells of every transaction, however old the snapshot that asks, and need not grow.
+type ledger struct {
+	db     *sql.DB
+	schema string
+}
+
+func ledgerIn(schema string) relation { return relation{schema, "ramjet_writers"} }
+
+// stageKey are the columns that a staging table has before the target's.
+const stageKey = "ramjet_writer, ramjet_transaction, ramjet_row"
+
+// stageIn names the staging table. Other columns or types give another, so none is ever altered.
+func (l layout) stageIn(schema string) relation {
+	hash := sha256.Sum256(fmt.Appendf(nil, "%v %q %q", l.Table, l.Columns, l.types))
+	return relation{schema, fmt.Sprintf("ramjet_stage_%x", hash[:8])}
+}
+
+// createStaging needs the privilege to create only if a table is missing.
+func createStaging(ctx context.Context, db *sql.DB, stage relation, to target) error {
+	definitions := map[relation][]string{
+		ledgerIn(stage.Schema): {fmt.Sprintf(`CREATE TABLE %v (
+			writer bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id text NOT NULL UNIQUE, stage text NOT NULL,
+			committed bigint NOT NULL DEFAULT 0, fenced boolean NOT NULL DEFAULT false, began timestamptz NOT NULL DEFAULT now())`, ledgerIn(stage.Schema))},
+		stage: {
+			fmt.Sprintf(`CREATE TABLE %v (%s) AS SELECT 0::bigint, 0::bigint, 0::bigint, %s FROM %v WITH NO DATA`, stage, stageKey, quoteAll(to.Columns), to.Table),
+			fmt.Sprintf(`ALTER TABLE %v ADD PRIMARY KEY (%s)`, stage, stageKey),
+		},
+	}
+	return atomically(ctx, db, func(tx *sql.Tx) error {
+		// IF NOT EXISTS fails when two create at once.
+		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('ramjet_writers'))`); err != nil {
+			return err
+		}
+		for table, statements := range definitions {
+			var exists bool
+			err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = $2)`, table.Schema, table.Name).Scan(&exists)
+			for i := 0; err == nil && !exists && i < len(statements); i++ {
+				_, err = tx.ExecContext(ctx, statements[i])
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// enrol adds a writer, under the ID of its first transaction. The first transaction's commit makes that durable too.
+func (l ledger) enrol(ctx context.Context, id string, stage relation) (writer int64, err error) {
+	err = l.db.QueryRowContext(ctx, fmt.Sprintf(`INSERT INTO %v (id, stage) VALUES ($1, $2) RETURNING writer`, ledgerIn(l.schema)), id, stage.Name).Scan(&writer)
+	return writer, err
+}
+
+// lockWriter reads a writer's row, and keeps others from changing it until tx ends.
+func lockWriter(ctx context.Context, tx *sql.Tx, s staged) (committed int64, fenced bool, err error) {
+	query := fmt.Sprintf(`SELECT committed, fenced FROM %v WHERE writer = $1 AND id = $2 FOR UPDATE`, ledgerIn(s.Stage.Schema))
+	err = tx.QueryRowContext(ctx, query, s.Writer, s.WriterID).Scan(&committed, &fenced)
+	return committed, fenced, err
+}
+
+// checkNotFenced keeps a member that was cut off from staging rows that nobody would remove.
+func checkNotFenced(ctx context.Context, tx *sql.Tx, s staged) error {
+	_, fenced, err := lockWriter(ctx, tx, s)
+	if fenced {
+		return errors.New("a later execution of the job has taken over")
+	}
+	return err
+}
+
+// Commit moves a transaction's rows to the target, unless that has been done.
+func (l ledger) Commit(ctx context.Context, s staged) error {
+	return atomically(ctx, l.db, func(tx *sql.Tx) error {
+		committed, fenced, err := lockWriter(ctx, tx, s)
+		switch {
+		case errors.Is(err, sql.ErrNoRows):
+			return s.loss("has no such writer; is this another database, or one restored from a backup?")
+		case err != nil:
+			return err
+		case committed >= s.Number:
+			return nil
+		case fenced:
+			return s.loss("says that they were aborted")
+		case committed < s.Number-1:
+			return s.loss("lacks the writer's earlier commits; has the database been restored from a backup?")
+		}
+		if _, err := tx.ExecContext(ctx, s.move(), s.Writer, s.Number); err != nil {
+			return fmt.Errorf("moving %d rows to table %v: %w; they wait in %v, with ramjet_writer = %d and ramjet_transaction = %d, where a bad one can be changed or deleted",
+				s.Rows, s.To.Table, err, s.Stage, s.Writer, s.Number)
+		}
+		_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET committed = $2 WHERE writer = $1`, ledgerIn(s.Stage.Schema)), s.Writer, s.Number)
+		return err
+	})
+}
+
+// loss returns an error that suspends the job at once, since no retry would help.
+func (s staged) loss(why string) error {
+	return &core.MismatchError{Err: fmt.Errorf("%d rows for table %v, of writer %s, cannot be committed: %v %s", s.Rows, s.To.Table, s.WriterID, ledgerIn(s.Stage.Schema), why)}
+}
+
+func (s staged) move() string {
+	pick := fmt.Sprintf("SELECT %s FROM moved ORDER BY ramjet_row", quoteAll(s.To.Columns))
+	if len(s.To.Key) > 0 {
+		pick = fmt.Sprintf("SELECT DISTINCT ON (%[1]s) %[2]s FROM moved ORDER BY %[1]s, ramjet_row DESC", quoteAll(s.To.Key), quoteAll(s.To.Columns))
+	}
+	return fmt.Sprintf("WITH moved AS (DELETE FROM %v WHERE ramjet_writer = $1 AND ramjet_transaction = $2 RETURNING *) %s %s%s",
+		s.Stage, s.To.insertInto(), pick, s.To.onConflict())
+}
+
+// AbortStale fences the writers of earlier executions, and deletes what they have staged.
+func (l ledger) AbortStale(ctx context.Context, prefix string, stale func(id string) bool) error {
+	return atomically(ctx, l.db, func(tx *sql.Tx) error {
+		stages := map[int64]string{}
+		list := fmt.Sprintf(`SELECT writer, id, stage FROM %v WHERE starts_with(id, $1) AND NOT fenced`, ledgerIn(l.schema))
+		err := eachRow(ctx, tx, statement{list, []any{prefix}}, func(row *sql.Rows) error {
+			var writer int64
+			var id, stage string
+			err := row.Scan(&writer, &id, &stage)
+			if err == nil && stale(id) {
+				stages[writer] = stage
+			}
+			return err
+		})
+		for writer, stage := range stages {
+			if err == nil {
+				_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET fenced = true WHERE writer = $1`, ledgerIn(l.schema)), writer)
+			}
+			if err == nil {
+				_, err = tx.ExecContext(ctx, fmt.Sprintf(`DELETE FROM %v WHERE ramjet_writer = $1`, relation{l.schema, stage}), writer)
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,171 @@
+package sqldb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxIdentifier is the most bytes that PostgreSQL keeps of a name. It cuts off the rest in silence.
+const maxIdentifier = 63
+
+func checkIdentifier(kind, name string) error {
+	if name == "" || len(name) > maxIdentifier || strings.ContainsRune(name, 0) || !utf8.ValidString(name) {
+		return fmt.Errorf("%.80q is not a %s's name, which has 1 to %d bytes of UTF-8 and no NUL", name, kind, maxIdentifier)
+	}
+	return nil
+}
+
+func quote(identifier string) string { return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"` }
+
+func quoteAll(identifiers []string) string {
+	quoted := make([]string, len(identifiers))
+	for i, identifier := range identifiers {
+		quoted[i] = quote(identifier)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// A relation names a table. With no schema, the search path finds it.
+type relation struct{ Schema, Name string }
+
+// String returns the name as SQL.
+func (r relation) String() string {
+	if r.Schema == "" {
+		return quote(r.Name)
+	}
+	return quote(r.Schema) + "." + quote(r.Name)
+}
+
+// A target is the columns of a table that a sink writes. It is stored in snapshots.
+type target struct {
+	Table   relation
+	Columns []string
+	// Key are the columns by which a row replaces another, if any.
+	Key []string
+}
+
+// onConflict returns the clause that makes an insert replace rows.
+func (t target) onConflict() string {
+	if len(t.Key) == 0 {
+		return ""
+	}
+	var updates []string
+	for _, column := range t.Columns {
+		if !slices.Contains(t.Key, column) {
+			updates = append(updates, fmt.Sprintf("%[1]s = excluded.%[1]s", quote(column)))
+		}
+	}
+	if len(updates) == 0 {
+		return fmt.Sprintf(" ON CONFLICT (%s) DO NOTHING", quoteAll(t.Key))
+	}
+	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", quoteAll(t.Key), strings.Join(updates, ", "))
+}
+
+// A destination is a sink's table as its user has named it.
+type destination struct {
+	connection       string
+	table            relation
+	key              []string
+	fields           []field
+	localParallelism int
+	err              error
+}
+
+func newDestination[T any](connection, table string) destination {
+	fields, err := fieldsOf(reflect.TypeFor[T]())
+	return destination{connection: connection, table: relation{Name: table}, fields: fields, err: errors.Join(err, checkIdentifier("table", table))}
+}
+
+func (d *destination) setSchema(name string) {
+	d.table.Schema, d.err = name, errors.Join(d.err, checkIdentifier("schema", name))
+}
+
+func (d *destination) setKey(columns []string) {
+	if d.key = slices.Clone(columns); len(columns) == 0 {
+		d.err = errors.Join(d.err, errors.New("no key column is given"))
+	}
+}
+
+func (d *destination) setParallelism(n int) {
+	if d.localParallelism = n; n < 1 {
+		d.err = errors.Join(d.err, fmt.Errorf("the local parallelism is %d; it must be at least 1", n))
+	}
+}
+
+// A layout is a destination as the database has it.
+type layout struct {
+	target
+	fields []field  // by column
+	types  []string // by column, as SQL
+}
+
+// resolve matches the fields with the table's columns, and checks that rows can be written.
+func (d destination) resolve(ctx context.Context, db *sql.DB) (l layout, err error) {
+	var columns, types []string
+	if l.Table, columns, types, err = describe(ctx, db, d.table); err != nil {
+		return l, err
+	}
+	bound, err := bind(d.fields, columns)
+	if err != nil {
+		return l, fmt.Errorf("table %v: %w", l.Table, err)
+	}
+	for _, b := range bound {
+		l.Columns, l.types, l.fields = append(l.Columns, columns[b.column]), append(l.types, types[b.column]), append(l.fields, b.field)
+	}
+	for _, name := range d.key {
+		i, err := findColumn(l.Columns, name)
+		if i < 0 {
+			return l, errors.Join(fmt.Errorf("the key %q is none of the columns that have a field: %q", name, l.Columns), err)
+		}
+		l.Key = append(l.Key, l.Columns[i])
+	}
+	// Planning finds a key with no unique index, a generated column and a missing privilege.
+	nulls := strings.Repeat(", NULL", len(l.Columns))[2:]
+	if _, err := db.ExecContext(ctx, fmt.Sprintf("EXPLAIN %s VALUES (%s)%s", l.insertInto(), nulls, l.onConflict())); err != nil {
+		return l, fmt.Errorf("table %v cannot be written as asked: %w", l.Table, err)
+	}
+	return l, nil
+}
+
+// insertInto starts an insert. The alias keeps a table called excluded apart from ON CONFLICT's.
+func (t target) insertInto() string {
+	return fmt.Sprintf("INSERT INTO %v AS target (%s)", t.Table, quoteAll(t.Columns))
+}
+
+func describe(ctx context.Context, db *sql.DB, table relation) (_ relation, columns, types []string, _ error) {
+	found := table
+	err := eachRow(ctx, db, statement{`
+		SELECT n.nspname, a.attname, format_type(a.atttypid, a.atttypmod)
+		FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+		WHERE c.oid = to_regclass($1) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`, []any{table.String()},
+	}, func(row *sql.Rows) error {
+		var column, typ string
+		err := row.Scan(&found.Schema, &column, &typ)
+		columns, types = append(columns, column), append(types, typ)
+		return err
+	})
+	switch {
+	case err != nil:
+		err = fmt.Errorf("asking PostgreSQL's catalog about table %v: %w", table, err)
+	case len(columns) == 0:
+		err = fmt.Errorf("there is no table %v; its name is taken as it is, with its letter case and any dot, and Schema names a schema", table)
+	}
+	return found, columns, types, err
+}
+
+func eachRow(ctx context.Context, s session, query statement, scan func(*sql.Rows) error) error {
+	rows, err := s.QueryContext(ctx, query.text, query.args...)
+	if err != nil {
+		return err
+	}
+	for err == nil && rows.Next() {
+		err = scan(rows)
+	}
+	return errors.Join(err, rows.Err(), rows.Close())
+}
