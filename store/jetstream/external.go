@@ -60,8 +60,11 @@ func (e External) connect(ctx context.Context) (*handle, error) {
 }
 
 func (e External) open(ctx context.Context) (*handle, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	options, err := e.check()
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	s := newSession(true)

@@ -27,6 +27,8 @@ const (
 	restartPause = 2 * time.Second
 	// A route to a silent peer is dropped after about three pings, so that data does not pile up for it.
 	routePing = 2 * time.Second
+	// handshakeSeconds allows for a busy machine, which NATS's 2 do not.
+	handshakeSeconds = 10
 )
 
 // A peer keeps a storage peer's server running, and restarts it after a failure
@@ -104,7 +106,9 @@ func (p *peer) options() (*natsd.Options, error) {
 		Username: routeUser, Password: password,
 		PoolSize: 1, PingInterval: routePing, MaxPingsOut: 2,
 	}
+	options.AuthTimeout, options.Cluster.AuthTimeout = handshakeSeconds, handshakeSeconds
 	if p.mutual != nil {
+		options.TLSTimeout, options.Cluster.TLSTimeout = handshakeSeconds, handshakeSeconds
 		options.TLSConfig, options.TLSVerify, options.TLSHandshakeFirst = p.mutual.Clone(), true, true
 		options.Cluster.TLSConfig = p.mutual.Clone()
 	}

@@ -38,7 +38,7 @@ func (s *session) pace(size int) pace {
 	}
 	scale := func(d time.Duration) time.Duration { return d + d*time.Duration(size)/slowSize }
 	if s.patient.Load() {
-		return pace{scale(clusterResend), patience}
+		return pace{scale(clusterLimit), patience}
 	}
 	return pace{scale(clusterResend), scale(clusterLimit)}
 }
