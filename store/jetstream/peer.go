@@ -170,7 +170,8 @@ func (p *peer) keepRunning() {
 		case <-time.After(restartPause):
 		}
 		select {
-		case <-p.fatal: // the old server's
+		case cause := <-p.fatal:
+			p.config.Logger.Debug("the old server failed again while it stopped", "cause", cause)
 		default:
 		}
 		if err := p.start(); err != nil {
