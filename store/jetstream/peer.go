@@ -23,6 +23,7 @@ const (
 	// startStagger parts peers that start together. Two that dial each other at
 	// the same instant drop both routes, and so miss the quick first election.
 	startStagger = 60 * time.Millisecond
+	recoveryWait = time.Second
 	// restartPause keeps a peer with a full disk from restarting all the time.
 	restartPause = 2 * time.Second
 	// A route to a silent peer is dropped after about three pings, so that data does not pile up for it.
@@ -149,10 +150,22 @@ func (p *peer) failed(cause error, fatal bool) {
 	}
 }
 
+// stop hands the server's leaderships over. It first lets a server that has just
+// started recover its streams, as NATS never closes one that it is still opening.
 func (p *peer) stop() {
-	if server := p.server.Swap(nil); server != nil {
-		stopServer(server)
+	server := p.server.Swap(nil)
+	if server == nil {
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), recoveryWait)
+	defer cancel()
+	_ = await(ctx, func() error {
+		if server.NumRemotes() > 0 && server.Healthz(&natsd.HealthzOptions{JSMetaOnly: true}).Error != "" {
+			return errUnavailable
+		}
+		return nil
+	})
+	stopServer(server)
 }
 
 func (p *peer) keepRunning() {
