@@ -196,6 +196,11 @@ func (k *tracker) hasWaitedFor(f *trail) bool {
 	return k.deleted || !f.doubted.IsZero() && k.now.Sub(f.doubted) > patience+time.Duration(f.Size/slowestCopy)*time.Second
 }
 
+// holdsBack reports whether any file is waiting for that.
+func (k *tracker) holdsBack() bool {
+	return slices.ContainsFunc(k.trails, func(t *trail) bool { return t.Pending && !t.doubted.IsZero() })
+}
+
 // lookalikes returns the trails that start as f does, the latest first.
 func (k *tracker) lookalikes(f *trail) (alike []*trail) {
 	for _, t := range slices.Backward(k.trails) {

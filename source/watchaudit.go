@@ -157,16 +157,27 @@ func isClosed(ch <-chan struct{}) bool {
 	}
 }
 
-// newAuditor returns the processor of a member that does not read the directory. It ends when the reader does.
-func newAuditor[T any](processor core.Context, dir watchedDir) fillFunc[T] {
-	var a *audit
-	return func(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
-		if a == nil {
-			a = startAudit(processor, dir)
-			out.Open()
-			return false, nil
-		}
-		err = await(ctx, a.over)
-		return err == nil, err
-	}
+// An auditor is the processor of a member that does not read the directory. It ends when the reader does.
+type auditor[T any] struct {
+	ctx   core.Context
+	dir   watchedDir
+	audit *audit // nil before the first fill
 }
+
+func (a *auditor[T]) Fill(_ context.Context, out *core.Outbox[T]) (done bool, err error) {
+	if a.audit == nil {
+		a.audit = startAudit(a.ctx, a.dir)
+		out.Open()
+	}
+	return isClosed(a.audit.over), nil
+}
+
+func (a *auditor[T]) Save(*core.StateWriter) error { return nil }
+
+// Restore passes over the reader's state, which every processor is offered.
+func (a *auditor[T]) Restore(r *core.StateReader) error {
+	_, err := r.All[[]memberState[savedWatcher]](watcherStateName)
+	return err
+}
+
+func (a *auditor[T]) Close() error { return nil }

@@ -24,7 +24,7 @@ func (f FileSource[T]) watcherSupplier(plan core.SourcePlan) core.Supplier[core.
 		dir, shared := newWatchedDir(f.options.dir, f.options.glob), !f.options.perMember && member.MemberCount > 1
 		return func(ctx core.Context) (core.SourceProcessor[T], error) {
 			if shared && ctx.MemberIndex > 0 {
-				return newAuditor[T](ctx, dir), nil
+				return &auditor[T]{ctx: ctx, dir: dir}, nil
 			}
 			return &watcher[T]{
 				reader: f.newReader(ctx, plan), from: f.options.from, shared: shared,
@@ -165,7 +165,7 @@ func (w *watcher[T]) scan(out *core.Outbox[T]) error {
 		w.timer.prompt()
 	}
 	w.regroup(out)
-	w.timer.scanned(began)
+	w.timer.scanned(began, w.tracker.holdsBack())
 	w.scanned = true
 	return nil
 }

@@ -80,12 +80,16 @@ func (t *scanTimer) warn(cause error) {
 // prompt asks for a scan soon.
 func (t *scanTimer) prompt() { t.prompted = true }
 
-// scanned notes the end of a scan.
-func (t *scanTimer) scanned(began time.Time) {
+// scanned notes the end of a scan. No report will end the wait of a file that is held back, so it must not be put off for long.
+func (t *scanTimer) scanned(began time.Time, holdsBack bool) {
 	now := time.Now()
 	took := now.Sub(began)
 	t.soonest = now.Add(max(promptedPause, promptedPauseFactor*took))
-	t.latest = now.Add(max(unpromptedPause, min(unpromptedPauseFactor*took, time.Minute)))
+	pause := min(unpromptedPauseFactor*took, time.Minute)
+	if holdsBack {
+		pause = promptedPauseFactor * took
+	}
+	t.latest = now.Add(max(unpromptedPause, pause))
 }
 
 // due reports whether it is time for a scan, and then forgets the prompts so far.
