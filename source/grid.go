@@ -7,6 +7,7 @@ import (
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/hzclient"
 	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/typed"
@@ -40,8 +41,7 @@ func CacheJournal[K comparable, V any](name string, from Position) Grid[grid.Ent
 // List returns a bounded source of a list's items, in order and as they were at one instant. It is
 // read on the member that holds it. After a restart it goes on from the index that it had reached.
 func List[T any](name string) Grid[T] {
-	spec := gridSpec{name: shard.Name{Space: shard.Lists, Text: name}}
-	return Grid[T]{spec, func(ctx core.Context) (*typed.Shape, typed.Reader[T], error) {
+	return Grid[T]{gridSpec{name: shard.Name{Space: shard.Lists, Text: name}}, func(ctx core.Context, spec gridSpec) (typed.View, typed.Reader[T], error) {
 		l, err := typed.OpenList[T]((*shard.Service)(ctx.Grid), spec.name)
 		if err != nil {
 			return nil, nil, err
@@ -57,11 +57,15 @@ type Grid[T any] struct {
 }
 
 // An opener gives a processor its collection, and the way to make items of what is stored there.
-type opener[T any] func(core.Context) (*typed.Shape, typed.Reader[T], error)
+type opener[T any] func(core.Context, gridSpec) (typed.View, typed.Reader[T], error)
 
 type gridSpec struct {
 	name  shard.Name
 	where predicate.Tree
+
+	remote bool
+	target hzclient.Target
+	steps  []string // what is done after where, in Explain's words
 
 	journal  bool
 	from     Position
@@ -78,26 +82,67 @@ func journalOf(space shard.Space, name string, from Position) gridSpec {
 	return spec
 }
 
-func (s gridSpec) mistakes() error { return errors.Join(s.err, s.name.Check(), s.where.Err()) }
+func (s gridSpec) mistakes() error {
+	var target error
+	if s.remote {
+		target = s.target.Check()
+	} else if s.target != (hzclient.Target{}) {
+		target = errors.New("DataConnection and ClientConfig are only for remote sources, such as RemoteMapJournalEvents; this one reads the member's own grid")
+	}
+	return errors.Join(s.err, target, s.name.Check(), s.where.Err())
+}
 
 // stage returns the default name of the source's stage.
 func (s gridSpec) stage() string {
-	if s.journal {
-		return fmt.Sprintf("%s-journal(%s)", s.name.Space, s.name.Text)
+	kind := string(s.name.Space)
+	if s.remote {
+		kind = "remote-" + kind
 	}
-	return fmt.Sprintf("%s(%s)", s.name.Space, s.name.Text)
+	if s.journal {
+		kind += "-journal"
+	}
+	return fmt.Sprintf("%s(%s)", kind, s.name.Text)
 }
 
-func entries[K comparable, V any](spec gridSpec) Grid[grid.Entry[K, V]] {
-	return Grid[grid.Entry[K, V]]{spec, func(ctx core.Context) (*typed.Shape, typed.Reader[grid.Entry[K, V]], error) {
+// local returns the collection of the member's grid.
+func (s gridSpec) local(ctx core.Context) (*shard.Collection, error) {
+	return (*shard.Service)(ctx.Grid).Collection(s.name)
+}
+
+// An openMap is a map or cache, of the member's grid or another cluster.
+type openMap[K, V any] struct {
+	typed.View
+	key   *typed.Part[K]
+	value *typed.Part[V]
+}
+
+// ofMap returns an opener whose reader is made of the map's parts.
+func ofMap[K comparable, V, T any](reader func(openMap[K, V]) typed.Reader[T]) opener[T] {
+	return func(ctx core.Context, spec gridSpec) (typed.View, typed.Reader[T], error) {
+		if spec.remote {
+			m, err := hzclient.OpenMap[K, V](ctx, spec.target, spec.name)
+			if err != nil {
+				return nil, nil, err
+			}
+			return m, reader(openMap[K, V]{m, &m.Key, &m.Value}), nil
+		}
 		m, err := typed.OpenMap[K, V]((*shard.Service)(ctx.Grid), spec.name)
 		if err != nil {
 			return nil, nil, err
 		}
-		return &m.Shape, func(key, value shard.Data, into *grid.Entry[K, V]) (bool, error) {
-			return true, m.Decode(key, value, &into.Key, &into.Value)
-		}, nil
-	}}
+		return &m.Shape, reader(openMap[K, V]{&m.Shape, &m.Key, &m.Value}), nil
+	}
+}
+
+func entries[K comparable, V any](spec gridSpec) Grid[grid.Entry[K, V]] {
+	return Grid[grid.Entry[K, V]]{spec, ofMap(func(m openMap[K, V]) typed.Reader[grid.Entry[K, V]] {
+		return func(key, value shard.Data, into *grid.Entry[K, V]) (bool, error) {
+			if err := m.key.Decode(key, &into.Key); err != nil {
+				return false, err
+			}
+			return true, m.value.Decode(value, &into.Value)
+		}
+	})}
 }
 
 // Where keeps only what satisfies p, and any earlier Where. It is tested on the stored bytes, and a scan uses the map's indexes.
@@ -116,35 +161,43 @@ func (g Grid[T]) SkipLost() Grid[T] {
 
 // Project emits a part of each entry, and does not decode the rest.
 func (g Grid[T]) Project[R any](p query.Projection[R]) core.Source[R] {
-	return gridVertex(g.spec, project(g.open, p))
+	return gridVertex(g.spec.then(projectStep(p)), project(g.open, p))
 }
 
 func project[T, R any](open opener[T], p query.Projection[R]) opener[R] {
-	return func(ctx core.Context) (*typed.Shape, typed.Reader[R], error) {
-		shape, whole, err := open(ctx)
+	return func(ctx core.Context, spec gridSpec) (typed.View, typed.Reader[R], error) {
+		view, whole, err := open(ctx, spec)
 		if err != nil {
 			return nil, nil, err
 		}
-		read, err := typed.Project(ctx, shape, predicate.Projection[R](p), whole)
-		return shape, read, err
+		read, err := typed.Project(ctx, view, predicate.Projection[R](p), whole)
+		return view, read, err
 	}
 }
 
 // Select emits what fn makes of each item, unless it returns false: a predicate and a projection as one Go function.
 func (g Grid[T]) Select[R any](fn func(T) (R, bool)) core.Source[R] {
-	if fn == nil {
-		g.spec.err = nilFunction("select")
+	return gridVertex(g.spec.selecting(fn != nil), selectFrom(g.open, fn))
+}
+
+func (s gridSpec) selecting(hasFunction bool) gridSpec {
+	if !hasFunction {
+		s.err = nilFunction("select")
 	}
-	return gridVertex(g.spec, func(ctx core.Context) (*typed.Shape, typed.Reader[R], error) {
-		shape, read, err := g.open(ctx)
+	return s.then("Select")
+}
+
+func selectFrom[T, R any](open opener[T], fn func(T) (R, bool)) opener[R] {
+	return func(ctx core.Context, spec gridSpec) (typed.View, typed.Reader[R], error) {
+		view, read, err := open(ctx, spec)
 		var item T
-		return shape, func(key, value shard.Data, into *R) (ok bool, err error) {
+		return view, func(key, value shard.Data, into *R) (ok bool, err error) {
 			if ok, err = read(key, value, &item); ok && err == nil {
 				*into, ok = fn(item)
 			}
 			return ok, err
 		}, err
-	})
+	}
 }
 
 // SourceVertex implements [core.Source].
@@ -153,31 +206,35 @@ func (g Grid[T]) SourceVertex() core.SourceVertex[T] { return gridVertex(g.spec,
 func gridVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
 	switch {
 	case spec.journal:
-		return journalVertex(spec, func(ctx core.Context) (*typed.Shape, eventReader[T], error) {
-			shape, read, err := open.filtered(ctx, spec.where)
-			return shape, func(e *shard.Event, into *T) (bool, error) {
+		return journalVertex(spec, func(ctx core.Context) (eventReader[T], error) {
+			read, err := open.filtered(ctx, spec)
+			return func(e *shard.Event, into *T) (bool, error) {
 				if len(e.New) == 0 {
 					return false, nil
 				}
 				return read(e.Key, e.New, into)
 			}, err
 		})
+	case spec.remote && spec.name.Space == shard.Lists:
+		return remoteListVertex(spec, open)
+	case spec.remote:
+		return remoteScanVertex(spec, open, nil)
 	case spec.name.Space == shard.Lists:
 		return listVertex(spec, open)
 	}
 	return scanVertex(spec, open)
 }
 
-// filtered opens a reader that drops what does not satisfy a predicate.
-func (open opener[T]) filtered(ctx core.Context, where predicate.Tree) (*typed.Shape, typed.Reader[T], error) {
-	shape, read, err := open(ctx)
+// filtered opens a reader that drops what does not satisfy the source's predicate.
+func (open opener[T]) filtered(ctx core.Context, spec gridSpec) (typed.Reader[T], error) {
+	view, read, err := open(ctx, spec)
 	if err == nil {
-		err = shape.Check(ctx, where)
+		err = view.Check(ctx, spec.where)
 	}
-	if err == nil {
-		read, err = read.Where(shape, where)
+	if err != nil {
+		return nil, err
 	}
-	return shape, read, err
+	return read.Where(view, spec.where)
 }
 
 // byOwner returns a supplier that gives each processor its share of the units, partitions or shards, that its member holds.

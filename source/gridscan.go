@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/hzclient"
 	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/typed"
@@ -16,22 +17,26 @@ func scanVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
 		Name: spec.stage(), Bounded: true, Resumes: true, Distributed: true, Err: spec.mistakes(),
 		PerCore: func(core.SourcePlan) bool { return true }, LocalParallelism: 1,
 		Supplier: forAnyPlan(byOwner(hzwire.Partitions, func(ctx core.Context, partitions []int) (core.SourceProcessor[T], error) {
-			shape, read, err := open(ctx)
+			view, read, err := open(ctx, spec)
 			if err == nil {
-				err = shape.Check(ctx, spec.where)
+				err = view.Check(ctx, spec.where)
 			}
 			if err != nil {
 				return nil, refused(err)
 			}
-			scanner, err := shape.NewScanner(spec.where)
-			return &scanReader[T]{scanner: scanner, read: read, left: partitions}, err
+			c, err := spec.local(ctx)
+			if err != nil {
+				return nil, err
+			}
+			scanner, err := c.NewScanner(spec.where)
+			return &scanReader[T]{scanner: scanner, read: read, partitionsLeft: partitionsLeft{partitions}}, err
 		})),
 	}
 }
 
-// refused marks an error in opening a collection as one that Submit returns and no retry can mend, unless the grid was only out of reach.
+// refused marks an error in opening a collection as one that Submit returns and no retry can mend, unless it was only out of reach.
 func refused(err error) error {
-	if shard.MayPass(err) {
+	if shard.MayPass(err) || hzclient.MayPass(err) {
 		return err
 	}
 	return &core.MismatchError{Err: err}
@@ -39,9 +44,9 @@ func refused(err error) error {
 
 // A scanReader reads whole partitions in each fill, so that a snapshot never falls inside one.
 type scanReader[T any] struct {
+	partitionsLeft
 	scanner *shard.Scanner
 	read    typed.Reader[T]
-	left    []int
 	items   []T
 }
 
@@ -55,37 +60,45 @@ func (r *scanReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done boo
 	return len(r.left) == 0, nil
 }
 
-func (r *scanReader[T]) Save(w *core.StateWriter) error {
+func (r *scanReader[T]) Close() error { return nil }
+
+// partitionsLeft is the state of a scan.
+type partitionsLeft struct{ left []int }
+
+func (r *partitionsLeft) Save(w *core.StateWriter) error {
 	w.Put("partitions left", r.left)
 	return nil
 }
 
-func (r *scanReader[T]) Restore(saved *core.StateReader) error {
+func (r *partitionsLeft) Restore(saved *core.StateReader) error {
 	all, err := saved.All[[]int]("partitions left")
 	left := slices.Concat(all...)
 	r.left = slices.DeleteFunc(r.left, func(partition int) bool { return !slices.Contains(left, partition) })
 	return err
 }
 
-func (r *scanReader[T]) Close() error { return nil }
-
 func listVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Bounded: true, Resumes: true, LocalParallelism: 1, Err: spec.mistakes(),
 		Supplier: forAnyPlan(byOwner(shard.Shards, func(ctx core.Context, shards []int) (core.SourceProcessor[T], error) {
-			shape, read, err := open.filtered(ctx, spec.where)
+			read, err := open.filtered(ctx, spec)
 			if err != nil {
 				return nil, refused(err)
 			}
-			return &listReader[T]{list: shape.Collection, read: read, reads: slices.Contains(shards, shape.Home())}, nil
+			list, err := spec.local(ctx)
+			return &listReader[T]{read: read, fetch: func(ctx context.Context, from int) (stored []shard.Data, err error) {
+				if slices.Contains(shards, list.Home()) { // only one processor reads
+					stored, _, err = list.Slice(ctx, from, math.MaxInt)
+				}
+				return stored, err
+			}}, err
 		})),
 	}
 }
 
 type listReader[T any] struct {
-	list  *shard.Collection
+	fetch func(ctx context.Context, from int) ([]shard.Data, error)
 	read  typed.Reader[T]
-	reads bool // it is the one processor that does
 
 	next    int
 	fetched bool
@@ -94,8 +107,8 @@ type listReader[T any] struct {
 }
 
 func (r *listReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
-	if r.reads && !r.fetched {
-		if r.stored, _, err = r.list.Slice(ctx, r.next, math.MaxInt); err != nil {
+	if !r.fetched {
+		if r.stored, err = r.fetch(ctx, r.next); err != nil {
 			return false, err
 		}
 		r.fetched = true

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/hazelcast"
 	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/typed"
@@ -34,22 +35,21 @@ type Changes[K comparable, V any] struct {
 }
 
 func changes[K comparable, V any](spec gridSpec) Changes[K, V] {
-	open := func(ctx core.Context) (*typed.Map[K, V], error) {
-		return typed.OpenMap[K, V]((*shard.Service)(ctx.Grid), spec.name)
-	}
-	return Changes[K, V]{spec, func(ctx core.Context) (*typed.Shape, typed.Reader[K], error) {
-		m, err := open(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		return &m.Shape, func(key, _ shard.Data, into *K) (bool, error) { return true, m.Key.Decode(key, into) }, nil
-	}, func(ctx core.Context) (*typed.Shape, typed.Reader[V], error) {
-		m, err := open(ctx)
-		if err != nil {
-			return nil, nil, err
-		}
-		return &m.Shape, m.Value.Values, nil
-	}}
+	return Changes[K, V]{spec, ofMap(func(m openMap[K, V]) typed.Reader[K] {
+		return func(key, _ shard.Data, into *K) (bool, error) { return true, m.key.Decode(key, into) }
+	}), ofMap(func(m openMap[K, V]) typed.Reader[V] { return m.value.Values })}
+}
+
+// DataConnection is as for a [Remote], and only for the changes of a remote map or cache.
+func (c Changes[K, V]) DataConnection(name string) Changes[K, V] {
+	c.spec.target.DataConnection = name
+	return c
+}
+
+// ClientConfig is as for a [Remote], and only for the changes of a remote map or cache.
+func (c Changes[K, V]) ClientConfig(cfg hazelcast.ClientConfig) Changes[K, V] {
+	c.spec.target.Config = &cfg
+	return c
 }
 
 // Where narrows the view to the entries that satisfy p. An update that leaves the view becomes Removed, and one that enters it Added.
@@ -66,18 +66,15 @@ func (c Changes[K, V]) SkipLost() Changes[K, V] {
 
 // Project changes the values, and keeps keys and kinds. An entry whose projection is null is outside the view.
 func (c Changes[K, V]) Project[R any](p query.Projection[R]) Changes[K, R] {
-	return Changes[K, R]{c.spec, c.keys, project(c.values, p)}
+	return Changes[K, R]{c.spec.then(projectStep(p)), c.keys, project(c.values, p)}
 }
 
 // Select emits what fn makes of each event, unless it returns false.
 func (c Changes[K, V]) Select[R any](fn func(grid.Event[K, V]) (R, bool)) core.Source[R] {
-	if fn == nil {
-		c.spec.err = nilFunction("select")
-	}
-	return journalVertex(c.spec, func(ctx core.Context) (*typed.Shape, eventReader[R], error) {
-		shape, read, err := c.open(ctx)
+	return journalVertex(c.spec.selecting(fn != nil), func(ctx core.Context) (eventReader[R], error) {
+		read, err := c.open(ctx)
 		var event grid.Event[K, V]
-		return shape, func(e *shard.Event, into *R) (ok bool, err error) {
+		return func(e *shard.Event, into *R) (ok bool, err error) {
 			if ok, err = read(e, &event); ok && err == nil {
 				*into, ok = fn(event)
 			}
@@ -91,14 +88,16 @@ func (c Changes[K, V]) SourceVertex() core.SourceVertex[grid.Event[K, V]] {
 	return journalVertex(c.spec, c.open)
 }
 
-func (c Changes[K, V]) open(ctx core.Context) (*typed.Shape, eventReader[grid.Event[K, V]], error) {
-	_, key, err := c.keys(ctx)
+func (c Changes[K, V]) open(ctx core.Context) (eventReader[grid.Event[K, V]], error) {
+	_, key, err := c.keys(ctx, c.spec)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	shape, value, err := c.values.filtered(ctx, c.spec.where)
-	return shape, func(e *shard.Event, into *grid.Event[K, V]) (bool, error) {
-		*into = grid.Event[K, V]{Time: time.Unix(0, e.Time).UTC()}
+	value, err := c.values.filtered(ctx, c.spec)
+	return func(e *shard.Event, into *grid.Event[K, V]) (bool, error) {
+		if *into = (grid.Event[K, V]{}); !c.spec.remote {
+			into.Time = time.Unix(0, e.Time).UTC()
+		}
 		kind, err := value.Change(e, &into.Old, &into.New)
 		if into.Kind = grid.EventKind(kind); kind == 0 {
 			return false, err

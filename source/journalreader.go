@@ -11,31 +11,37 @@ import (
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/shard"
-	"github.com/ramjet/ramjet/internal/typed"
 )
 
 // An eventReader makes an item of an event, or reports that it is dropped.
 type eventReader[T any] func(e *shard.Event, into *T) (ok bool, err error)
 
-func journalVertex[T any](spec gridSpec, open func(core.Context) (*typed.Shape, eventReader[T], error)) core.SourceVertex[T] {
+func journalVertex[T any](spec gridSpec, open func(core.Context) (eventReader[T], error)) core.SourceVertex[T] {
+	if spec.remote {
+		return remoteJournalVertex(spec, open)
+	}
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Timestamped: true, Resumes: true, Distributed: true, InStore: true, Err: spec.mistakes(),
 		// Where times come from the items, only a processor that reads all shards can tell that a quiet one holds nobody back.
 		PerCore: func(plan core.SourcePlan) bool { return plan.EventTime == nil || plan.EventTime.Native },
 		Supplier: func(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {
 			return byOwner(shard.Shards, func(ctx core.Context, shards []int) (core.SourceProcessor[T], error) {
-				shape, read, err := open(ctx)
+				read, err := open(ctx)
 				if err != nil {
 					return nil, refused(err)
 				}
-				return newJournalReader(ctx, spec, shape.Collection, read, shards, plan.EventTime), nil
+				c, err := spec.local(ctx)
+				if err != nil {
+					return nil, err
+				}
+				return newJournalReader(ctx, spec, c, read, shards, plan.EventTime), nil
 			})
 		},
 		AfterJob: func(member core.Context) error {
 			if !member.Snapshots {
 				return nil
 			}
-			c, err := (*shard.Service)(member.Grid).Collection(spec.name)
+			c, err := spec.local(member)
 			if err != nil {
 				return err
 			}
@@ -72,6 +78,8 @@ const (
 	mostReads = 256
 )
 
+var beforeAllTime = time.UnixMilli(-flow.MaxTime)
+
 func newJournalReader[T any](ctx core.Context, spec gridSpec, c *shard.Collection, read eventReader[T], shards []int, eventTime *core.EventTimePolicy) *journalReader[T] {
 	name := rand.Text()
 	if ctx.Snapshots {
@@ -82,11 +90,13 @@ func newJournalReader[T any](ctx core.Context, spec gridSpec, c *shard.Collectio
 		shards: shards, partitions: flow.Map(nil, shards, func(s int) string { return "shard-" + strconv.Itoa(s) }), hasContents: true,
 	}
 	if spec.skipLost {
-		r.feed.SkipLost = func(events uint64) {
-			ctx.Logger.Warn("events were lost from the journal, and are skipped", "events", events)
-		}
+		r.feed.SkipLost = func(events uint64) { logSkipped(ctx, events) }
 	}
 	return r
+}
+
+func logSkipped(ctx core.Context, events uint64) {
+	ctx.Logger.Warn("events were lost from the journal, and are skipped", "events", events)
 }
 
 func (r *journalReader[T]) Restore(saved *core.StateReader) error {
@@ -110,7 +120,7 @@ func (r *journalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done 
 	if !r.opened {
 		r.opened = true
 		out.Open(r.partitions...)
-		out.Watermark(contentsPartition, time.UnixMilli(-flow.MaxTime)) // entries come in no order, and none is late
+		out.Watermark(contentsPartition, beforeAllTime) // entries come in no order, and none is late
 	}
 	if r.items, r.times = r.items[:0], r.times[:0]; r.hasContents {
 		return false, r.fillContents(ctx, out)

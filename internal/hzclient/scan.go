@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ramjet/ramjet/internal/hzproto"
-	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
+	"github.com/ramjet/ramjet/internal/typed"
 )
 
 // A Scanner reads whole partitions of a map or cache. It is safe for concurrent use.
@@ -108,13 +108,7 @@ func (c *Collection) Samples() ([]predicate.Sample, error) { return c.samples() 
 func (c *Collection) sample(ctx context.Context) (samples []predicate.Sample, err error) {
 	if c.name.Space == shard.Lists {
 		items, err := c.Items(ctx)
-		forms := map[hzwire.Form]bool{}
-		for _, item := range items {
-			if form := hzwire.FormOf(item); !forms[form] {
-				forms[form], samples = true, append(samples, predicate.Sample{Value: slices.Clone(item)})
-			}
-		}
-		return samples, err
+		return typed.SampleItems(items), err
 	}
 	samples = make([]predicate.Sample, c.Partitions())
 	err = inParallel(ctx, len(samples), func(ctx context.Context, p int) error {

@@ -12,7 +12,7 @@ import (
 type Reader[T any] func(key, value shard.Data, into *T) (ok bool, err error)
 
 // Project returns the reader of a projection. whole is the reader that the identity stands for.
-func Project[T, R any](ctx context.Context, s *Shape, p predicate.Projection[R], whole Reader[T]) (Reader[R], error) {
+func Project[T, R any](ctx context.Context, s View, p predicate.Projection[R], whole Reader[T]) (Reader[R], error) {
 	if p.IsIdentity() {
 		if same, ok := any(whole).(Reader[R]); ok {
 			return same, nil
@@ -22,6 +22,11 @@ func Project[T, R any](ctx context.Context, s *Shape, p predicate.Projection[R],
 	if err := s.Check(ctx, p); err != nil {
 		return nil, err
 	}
+	return Projecting(s, p)
+}
+
+// Projecting returns the reader of a projection that is not the identity, and does not check its attributes.
+func Projecting[R any](s Origin, p predicate.Projection[R]) (Reader[R], error) {
 	projector, err := p.Projector(s.Schemas())
 	if err != nil {
 		return nil, s.Errorf("%w", err)
@@ -36,7 +41,7 @@ func Project[T, R any](ctx context.Context, s *Shape, p predicate.Projection[R],
 }
 
 // Where returns a reader that drops the entries that do not satisfy a predicate.
-func (r Reader[T]) Where(s *Shape, where predicate.Tree) (Reader[T], error) {
+func (r Reader[T]) Where(s Origin, where predicate.Tree) (Reader[T], error) {
 	if where.IsTrue() {
 		return r, nil
 	}

@@ -13,6 +13,20 @@ import (
 	"github.com/ramjet/ramjet/internal/shard"
 )
 
+// An Origin is where stored bytes come from.
+type Origin interface {
+	// Errorf returns an error that names it.
+	Errorf(format string, args ...any) error
+	Schemas() *hzwire.Schemas
+}
+
+// A View is a collection, of this cluster or another, whose Go types are known.
+type View interface {
+	Origin
+	// Check refuses a predicate or projection that the caller cannot have meant.
+	Check(context.Context, Checked) error
+}
+
 // A Shape is a collection with the Go types that a caller has given it.
 type Shape struct {
 	*shard.Collection
@@ -39,7 +53,7 @@ type Checked interface {
 	Check(key, value *hzwire.Type, schemas *hzwire.Schemas, stored func() ([]predicate.Sample, error)) error
 }
 
-// Check refuses a predicate or projection that the caller cannot have meant.
+// Check implements [View].
 func (s *Shape) Check(ctx context.Context, c Checked) error {
 	err := c.Check(s.keyType, s.valueType, s.Schemas(), func() ([]predicate.Sample, error) { return s.samples(ctx) })
 	if err != nil {
@@ -53,33 +67,48 @@ func (s *Shape) samples(ctx context.Context) ([]predicate.Sample, error) {
 		return s.Samples(ctx)
 	}
 	items, _, err := s.Slice(ctx, 0, math.MaxInt)
-	var samples []predicate.Sample
+	return SampleItems(items), err
+}
+
+// SampleItems returns one of a list's items for each form that they have.
+func SampleItems(items []shard.Data) (samples []predicate.Sample) {
 	forms := map[hzwire.Form]bool{}
 	for _, item := range items {
 		if form := hzwire.FormOf(item); !forms[form] {
 			forms[form], samples = true, append(samples, predicate.Sample{Value: item})
 		}
 	}
-	return samples, err
+	return samples
 }
 
 // A Part is the keys, the values or the items of a collection, as Go values. It is safe for concurrent use.
 type Part[T any] struct {
-	of      *shard.Collection
+	of      Origin
 	role    string
 	codec   *hzwire.Codec[T]
 	decoder *hzwire.Decoder[T]
 }
 
-func newPart[T any](s *Shape, role string, codecFor func() (*hzwire.Codec[T], error)) (Part[T], error) {
+// NewPart returns a part, or says what is wrong with its type. role is what errors call one T.
+func NewPart[T any](of Origin, role string, codecFor func() (*hzwire.Codec[T], error)) (Part[T], error) {
 	codec, err := codecFor()
 	if err != nil {
-		return Part[T]{}, s.Errorf("its %s cannot be stored: %w", role, err)
+		return Part[T]{}, of.Errorf("its %s cannot be stored: %w", role, err)
 	}
-	s.schemas = append(s.schemas, codec.Schemas()...)
-	s.Schemas().Add(codec.Schemas()...)
-	return Part[T]{s.Collection, role, codec, codec.Decoder(s.Schemas())}, nil
+	of.Schemas().Add(codec.Schemas()...)
+	return Part[T]{of, role, codec, codec.Decoder(of.Schemas())}, nil
 }
+
+func newPart[T any](s *Shape, role string, codecFor func() (*hzwire.Codec[T], error)) (Part[T], error) {
+	p, err := NewPart(s.Collection, role, codecFor)
+	if err == nil {
+		s.schemas = append(s.schemas, p.codec.Schemas()...)
+	}
+	return p, err
+}
+
+// Codec returns the part's codec.
+func (p *Part[T]) Codec() *hzwire.Codec[T] { return p.codec }
 
 // Append appends *v as Data.
 func (p *Part[T]) Append(dst []byte, v *T) ([]byte, error) {
@@ -96,10 +125,20 @@ func (p *Part[T]) Append(dst []byte, v *T) ([]byte, error) {
 // Decode overwrites *into.
 func (p *Part[T]) Decode(data shard.Data, into *T) error {
 	if err := p.decoder.Decode(data, into); err != nil {
-		return p.of.Errorf("reading a %s: %w", p.role, err)
+		return p.unreadable(err)
 	}
 	return nil
 }
+
+// DecodeValue is Decode for a part that lies within other Data.
+func (p *Part[T]) DecodeValue(v hzwire.Value, into *T) error {
+	if err := p.decoder.DecodeValue(v, into); err != nil {
+		return p.unreadable(err)
+	}
+	return nil
+}
+
+func (p *Part[T]) unreadable(err error) error { return p.of.Errorf("reading a %s: %w", p.role, err) }
 
 // open returns what build made of the collection for type T, which is kept with it.
 func open[T any](s *shard.Service, name shard.Name, build func(*shard.Collection) (*T, error)) (*T, error) {
