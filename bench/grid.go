@@ -65,11 +65,15 @@ func mapEnrich(p *ramjet.Pipeline, in input, out *results) {
 
 func journal(p *ramjet.Pipeline, _ input, out *results) {
 	p.ReadFrom(source.MapJournal[int64, order](ordersMap, source.FromOldest)).
-		WriteTo(out.sink(func(_ context.Context, s *subtotal, e orderEntry) error {
-			s.Add(checksum.Digest(e.Key, e.Value.Price, e.Value.ID))
-			return nil
-		}).Flush(out.flush))
+		WriteTo(out.sink(receiveOrder).Flush(out.flush))
 }
+
+func receiveOrder(_ context.Context, s *subtotal, e orderEntry) error {
+	s.Add(orderDigest(e))
+	return nil
+}
+
+func orderDigest(e orderEntry) int64 { return checksum.Digest(e.Key, e.Value.Price, e.Value.ID) }
 
 // A gridHost runs pipelines on an in-memory member.
 type gridHost struct {
@@ -163,7 +167,7 @@ func tallyOrders(ctx context.Context, member *ramjet.Member) (tally checksum.Tal
 		if e.Value.Customer != customerOf(e.Value.ID) {
 			return tally, fmt.Errorf("the map holds %+v, which has the wrong customer", e.Value)
 		}
-		tally.Add(checksum.Digest(e.Key, e.Value.Price, e.Value.ID))
+		tally.Add(orderDigest(e))
 	}
 	return tally, nil
 }

@@ -13,6 +13,7 @@ import (
 type input struct {
 	items, keys, seed int64
 	dir               string // holds the workload's files, if it has any
+	remote            string // is the address of the member that holds its map, if that is another process
 }
 
 // halves returns two independent inputs that together have as many items as in.

@@ -37,12 +37,7 @@ type gridMemory struct {
 	err error
 }
 
-func (m gridMemory) ratio() float64 {
-	if m.hazelcast == 0 {
-		return 0
-	}
-	return m.ramjet / m.hazelcast
-}
+func (m gridMemory) ratio() float64 { return quotient(m.ramjet, m.hazelcast) }
 
 func (m gridMemory) verdict() error {
 	failures := []error{m.err}

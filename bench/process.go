@@ -36,7 +36,8 @@ func (b *benchmark) peerCommand(ctx context.Context, p peer, jvmFlags []string, 
 type outcome struct {
 	checksum.Tally
 	Elapsed time.Duration `json:"nanos"`
-	PeakKiB int64         `json:"peak_kib"` // 0 where the system does not tell
+	CPU     time.Duration `json:"cpu_nanos"` // of the whole process meanwhile
+	PeakKiB int64         `json:"peak_kib"`  // 0 where the system does not tell
 	// tooShort says why Elapsed does not count, or is nil.
 	tooShort error
 }

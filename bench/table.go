@@ -90,6 +90,26 @@ func (m gridMemory) table() string {
 	return table.String()
 }
 
+func (r remoteScan) table() string {
+	const layout = "%-23s %8s %8s %8s  %s\n"
+	var table strings.Builder
+	fmt.Fprintf(&table, "\nA scan of %d orders on a Hazelcast member in another process: %s\n\n", r.items, passOrFail(r.verdict()))
+	fmt.Fprintf(&table, layout, remoteWorkload, "Jet", "Ramjet", "ratio", "target")
+	fmt.Fprintf(&table, layout, "million items a second",
+		figure(r.speed(r.jet)), figure(r.speed(r.ramjet)), figure(r.speedRatio()), "at least "+figure(remoteMapWorkload.target))
+	fmt.Fprintf(&table, layout, "client's CPU time, s",
+		figure(r.jet.CPU.Seconds()), figure(r.ramjet.CPU.Seconds()), figure(r.cpuRatio()), "at most "+figure(maxClientCPURatio))
+	return table.String()
+}
+
+// quotient is 0, which means not measured, if either figure is.
+func quotient(a, b float64) float64 {
+	if b == 0 {
+		return 0
+	}
+	return a / b
+}
+
 // figure shows about three significant digits, and a dash for 0, which means not measured.
 func figure(x float64) string {
 	switch {

@@ -133,7 +133,9 @@ func (b *benchmark) timeRamjet(ctx context.Context, t trial) (fastest outcome, e
 	fastest.Elapsed = math.MaxInt64
 	for range b.repeats {
 		runtime.GC()
+		cpuBefore := cpuTime()
 		out, err := h.runJob(ctx)
+		out.CPU = cpuTime() - cpuBefore
 		if err = cmp.Or(err, out.Check(t.want)); err != nil {
 			return outcome{}, err
 		}
@@ -146,7 +148,7 @@ func (b *benchmark) timeRamjet(ctx context.Context, t trial) (fastest outcome, e
 
 // profilePath gives each workload a file of its own, since a profile cannot pause while the loop runs.
 func (b *benchmark) profilePath(w workload) string {
-	if len(b.workloads) == 1 {
+	if len(b.workloads) == 1 && w.name == b.workloads[0].name {
 		return b.cpuProfile
 	}
 	extension := filepath.Ext(b.cpuProfile)

@@ -69,6 +69,7 @@ var measurements = []measurement{
 	{restartWorkload, (*benchmark).measureRestart},
 	{stateWorkload, (*benchmark).measureState},
 	{memoryWorkload, (*benchmark).measureMemory},
+	{remoteWorkload, (*benchmark).measureRemote},
 }
 
 // input returns the workload's input at the given size, with its files in place if it has any.
