@@ -38,9 +38,12 @@ type Call struct {
 // An Answer is the value that a Get or an Add returned, or 1 if a SetIfAbsent set one.
 type Answer int64
 
-// RandomCall returns a call on one of a few dozen keys, which lie in every shard.
+// Keys is the number of keys, from 0 on, that RandomCall uses.
+const Keys = 40
+
+// RandomCall returns a call, which is most often a Get.
 func RandomCall(random *rand.Rand) Call {
-	return Call{Kind: Kind(max(0, random.IntN(int(kinds)+2)-2)), Key: random.IntN(40), Value: 1 + random.Int64N(1<<40)}
+	return Call{Kind: Kind(max(0, random.IntN(int(kinds)+2)-2)), Key: random.IntN(Keys), Value: 1 + random.Int64N(1<<40)}
 }
 
 // Make makes the call.
