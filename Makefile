@@ -3,11 +3,15 @@ export GOTOOLCHAIN := go1.27.3
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: demo test test-race test-interop lint bench
+.PHONY: demo cluster-demo test test-race test-interop lint bench
 
 ## demo: count the words in this project's manual
 demo:
 	go run ./examples/topwords docs
+
+## cluster-demo: run a job on three processes, kill one, and check the result
+cluster-demo:
+	go run ./examples/cluster
 
 ## test: everything that needs only Go
 test:

@@ -30,10 +30,10 @@ func (v *view) frozen() view { return view{slab{slices.Clone(v.chunks), v.size},
 // all yields the entries that are not dead, also the expired ones.
 func (v *view) all() iter.Seq2[ref, entry] {
 	return func(yield func(ref, entry) bool) {
-		for n, c := range v.chunks {
+		for _, c := range v.chunks {
 			for at := 0; at < len(c.data); {
 				e, size := readEntry(c.data[at:])
-				if !v.dead.has(c.start+at) && !yield(ref(n+1)<<offsetBits|ref(at), e) {
+				if r := ref(c.start + at + 1); !v.dead.has(r) && !yield(r, e) {
 					return
 				}
 				at += size
@@ -71,7 +71,7 @@ func (p *partition) delete(slot int) {
 
 func (p *partition) bury(r ref) {
 	e, size := readEntry(p.from(r))
-	p.dead.add(p.position(r))
+	p.dead.add(r)
 	p.deadBytes += size
 	for _, index := range p.indexes {
 		index.Remove(e.key, e.value, r)
@@ -110,7 +110,7 @@ func (p *partition) compact(indexes []*predicate.Index) {
 // nextExpired returns the entry that expired first, if any has by now.
 func (p *partition) nextExpired(now int64) (e entry, ok bool) {
 	for len(p.expiries) > 0 && p.expiries[0].at <= now {
-		if r := heap.Pop(&p.expiries).(*expiry).entry; !p.dead.has(p.position(r)) {
+		if r := heap.Pop(&p.expiries).(*expiry).entry; !p.dead.has(r) {
 			return p.at(r), true
 		}
 	}
@@ -123,7 +123,7 @@ func (p *partition) countExpired(node int, now int64) int {
 		return 0
 	}
 	n := p.countExpired(2*node+1, now) + p.countExpired(2*node+2, now)
-	if !p.dead.has(p.position(p.expiries[node].entry)) {
+	if !p.dead.has(p.expiries[node].entry) {
 		n++
 	}
 	return n

@@ -112,7 +112,7 @@ func (s *Scanner) freeze(sh *shard, partition int) (frozen view, next uint64, in
 		return p.frozen(), m.journal.Next, false
 	}
 	// An index keeps a dead entry if its schema could not be fetched when it was added or removed.
-	s.candidates = slices.DeleteFunc(s.plan.Candidates(p.indexes, s.candidates[:0]), func(r ref) bool { return p.dead.has(p.position(r)) })
+	s.candidates = slices.DeleteFunc(s.plan.Candidates(p.indexes, s.candidates[:0]), p.dead.has)
 	if len(s.candidates) > 0 {
 		frozen.chunks = slices.Clone(p.chunks)
 	}

@@ -10,6 +10,7 @@ import (
 	"weak"
 
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/transport"
 	"github.com/ramjet/ramjet/store"
@@ -78,6 +79,7 @@ func New(host Host, configure func(Name) Config) *Service {
 	if host.Node != nil {
 		host.Endpoint.Handle(serviceName, s.answer)
 		s.spawn(s.followView)
+		s.spawn(s.prepareLogs)
 	}
 	return s
 }
@@ -195,6 +197,12 @@ func (s *Service) loaded() (shards []*shard) {
 		}
 	}
 	return shards
+}
+
+// prepareLogs creates all logs while the store is whole, as that is slow or impossible once one of its peers has died.
+func (s *Service) prepareLogs(ctx context.Context) {
+	for names := flow.Map(nil, All, storeName); store.PrepareLogs(ctx, s.host.Store, names...) != nil && sleep(ctx, afterFailure); {
+	}
 }
 
 // followView loads the shards that the member gains, drops those that it loses, and keeps the routes to the others.
