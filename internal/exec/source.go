@@ -18,6 +18,7 @@ func (t *task) readSource(source *node) {
 	chain := make(chainLock, 1)
 	resting := make(chan struct{}, 1) // rung when there is work that must wait for the end of a read
 	t.reading = true
+	defer t.wake() // for a commit that came during the last read
 	defer func() { t.reading = false }()
 	defer t.serveBeside(chain, resting)()
 	timer := time.NewTimer(0)
