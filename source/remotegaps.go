@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"time"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
@@ -20,7 +21,7 @@ func (r *remoteJournalReader[T]) bridge(ctx context.Context, l *remoteLane, run 
 		return nil
 	case l.loose:
 	case r.spec.skipLost:
-		logSkipped(r.ctx, uint64(run.First-l.Next))
+		r.skipped += uint64(run.First - l.Next)
 	default:
 		var positions []remotePosition
 		for _, other := range r.lanes {
@@ -32,6 +33,14 @@ func (r *remoteJournalReader[T]) bridge(ctx context.Context, l *remoteLane, run 
 	}
 	l.Next = run.First
 	return nil
+}
+
+// reportSkipped logs the sum for all lanes, unless it has done so within an interval.
+func (r *remoteJournalReader[T]) reportSkipped(interval time.Duration) {
+	if r.skipped > 0 && time.Since(r.reported) >= interval {
+		logSkipped(r.ctx, r.skipped)
+		r.skipped, r.reported = 0, time.Now()
+	}
 }
 
 // checkNotLost returns an error unless the journal has all events from the positions on, and none is known to be lost.

@@ -55,6 +55,9 @@ type remoteJournalReader[T any] struct {
 	items        []T
 	pieces       []lanePiece // of items
 
+	skipped  uint64 // events, since that was last reported
+	reported time.Time
+
 	leveller
 }
 
@@ -168,6 +171,7 @@ func (r *remoteJournalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) 
 			return false, err
 		}
 	}
+	r.reportSkipped(time.Second)
 	r.stir(out)
 	start := 0
 	for _, piece := range r.pieces {
@@ -213,4 +217,7 @@ func (r *remoteJournalReader[T]) add(e *shard.Event) error {
 	return err
 }
 
-func (r *remoteJournalReader[T]) Close() error { return nil }
+func (r *remoteJournalReader[T]) Close() error {
+	r.reportSkipped(0)
+	return nil
+}
