@@ -3,6 +3,7 @@ package ramjet_test
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"slices"
 	"strings"
@@ -98,14 +99,25 @@ func TestCommandsWorkFromAnyMemberAndAcrossCoordinators(t *testing.T) {
 func TestMembersWithoutTheBuildOrTheDefinitionAreLeftOut(t *testing.T) {
 	var y tally
 	c := startCluster(t, 0, steadyLease, y.build)
-	coordinator := c.join(func(cfg *ramjet.Config, _ *rig.Rig) { cfg.Jobs = nil })
+	var log logLines
+	coordinator := c.join(func(cfg *ramjet.Config, _ *rig.Rig) {
+		cfg.Jobs, cfg.Logger = nil, slog.New(slog.NewTextHandler(&log, nil))
+	})
 	stranger := c.join(func(_ *ramjet.Config, r *rig.Rig) { r.Build = "other" })
 	a, b := c.join(nil), c.join(nil)
 	job := c.submit(3, noRetries)
 	info := c.awaitRunningOn(a, b)
 	wantMessage(t, errors.New(info.LeftOut[coordinator.id()]), `member "m0"`, `no definition "test"`)
 	wantMessage(t, errors.New(info.LeftOut[stranger.id()]), `member "m1"`, "another executable")
+	wantMessage(t, errors.New(strings.Join(log.get(), "")), "left out", "no definition", "another executable")
 	y.finish(t, job)
+}
+
+type logLines struct{ bin[string] }
+
+func (l *logLines) Write(line []byte) (int, error) {
+	l.add(string(line))
+	return len(line), nil
 }
 
 func TestJobWaitsForAMemberThatHasItsDefinition(t *testing.T) {

@@ -256,3 +256,56 @@ func TestSlowConsumerOnAnotherMemberSlowsTheSource(t *testing.T) {
 	}
 	must(t, job.Cancel(t.Context()))
 }
+
+// A witness notes each step of its life. On the second member it is slow, so that the others would overtake it if they could.
+type witness struct {
+	role  string
+	slow  bool
+	steps *bin[string]
+}
+
+func (w witness) note(step string) error {
+	if w.slow {
+		time.Sleep(10 * ms)
+	}
+	w.steps.add(step)
+	return nil
+}
+
+func (w witness) Open(ports *core.Ports) error {
+	ports.Receive(core.Input[int](0), func(core.Batch[int]) error { return nil })
+	return nil
+}
+
+func (w witness) Save(to *core.StateWriter) error { to.Put("n", 1); return w.note("save") }
+func (w witness) Start() error                    { return w.note("start") }
+func (w witness) Commit() error                   { return w.note(w.role + " commits") }
+func (w witness) Close() error                    { return nil }
+
+func (w witness) Restore(from *core.StateReader) error {
+	_, err := from.All[int]("n")
+	return errors.Join(err, w.note("restore"))
+}
+
+func (w witness) Fill(context.Context, *core.Outbox[int]) (bool, error) { return false, w.note("fill") }
+
+func TestMembersTakeEachStepTogether(t *testing.T) {
+	var steps bin[string]
+	c := startCluster(t, 3, steadyLease, func(p *ramjet.Pipeline) {
+		p.ReadFrom(core.SourceVertex[int]{Name: "in", LocalParallelism: 1, Supplier: func(core.SourcePlan) core.Supplier[core.SourceProcessor[int]] {
+			return core.PerProcessor(func(ctx core.Context) (core.SourceProcessor[int], error) {
+				return witness{"source", ctx.MemberIndex == 1, &steps}, nil
+			})
+		}}).WriteTo(core.SinkVertex[int]{Name: "out", Supplier: core.PerProcessor(func(ctx core.Context) (core.Processor, error) {
+			return witness{"sink", ctx.MemberIndex == 1, &steps}, nil
+		})})
+	})
+	job := c.submit(0, ramjet.JobConfig{SnapshotInterval: time.Hour})
+	must(t, errors.Join(job.Restart(t.Context()), job.Snapshot(t.Context())))
+	all := steps.get()
+	wantEqual(t, slices.Compact(slices.DeleteFunc(slices.Clone(all), func(step string) bool { return step == "fill" || step == "save" })), []string{
+		"start", "sink commits", "source commits", "sink commits", "source commits",
+		"restore", "start", "sink commits", "source commits", "sink commits", "source commits",
+	})
+	wantSame(t, all[:slices.Index(all, "fill")][:12], slices.Repeat([]string{"start", "save"}, 6))
+}

@@ -186,7 +186,7 @@ func background(t *testing.T, p *ramjet.Pipeline) (stop func()) {
 	go func() { ended <- p.Run(ctx) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
-		if err := <-ended; err != context.Canceled {
+		if err := <-ended; err != context.Canceled { //nolint:errorlint // with others joined to it, something has failed
 			t.Errorf("the run ended with %v; want it cancelled", err)
 		}
 	})

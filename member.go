@@ -21,7 +21,7 @@ import (
 	"github.com/ramjet/ramjet/store"
 )
 
-// Config's zero value is one in-memory member that opens no port and writes no file.
+// A Config describes a member. Its zero value is one in-memory member that opens no port and writes no file.
 type Config struct {
 	// Name appears in the member's log. A source with PerMember knows the member by it after a restart.
 	Name string

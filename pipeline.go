@@ -24,6 +24,7 @@ func (p *Pipeline) graph() *plan.Graph  { return p.def().Graph() }
 type Option struct{ apply func(*plan.Settings) }
 
 // Parallelism sets the number of cores to plan for. The default is GOMAXPROCS.
+// In a cluster, a job plans on all its members for the greatest of their numbers.
 func Parallelism(cores int) Option { return Option{func(c *plan.Settings) { c.Parallelism = cores }} }
 
 // BatchSize sets the most items that move between stages at a time. The default is 1,024.

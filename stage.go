@@ -28,7 +28,7 @@ func (s Stage[T]) Named(name string) Stage[T] {
 	return s
 }
 
-// LocalParallelism sets the number of processors that run the stage. Stateless
+// LocalParallelism sets the number of processors that run the stage, on each of its members. Stateless
 // stages that follow it have the same number. Order is kept.
 func (s Stage[T]) LocalParallelism(n int) Stage[T] {
 	if stage := s.flow.Node.Stage; n < 1 {
@@ -40,7 +40,7 @@ func (s Stage[T]) LocalParallelism(n int) Stage[T] {
 }
 
 // Rebalance gives up the items' order, so that each may go to whichever processor of the
-// next stage has room. It has no effect before timestamps are set on unbounded input.
+// next stage has room, on any member. It has no effect before timestamps are set on unbounded input.
 func (s Stage[T]) Rebalance() Stage[T] {
 	s.flow.Rebalanced = true
 	return s

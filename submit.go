@@ -78,7 +78,7 @@ func decodeArgs[A any](encoded job.Args) (args A, err error) {
 	return decoded[0], nil
 }
 
-// JobConfig's zero value is exactly-once.
+// A JobConfig says how a job runs. Its zero value is exactly-once.
 type JobConfig struct {
 	// Name is the definition's by default. Only one job of a name is live at a time.
 	Name      string

@@ -21,8 +21,7 @@ func (c Context) Gather[V any](ctx context.Context, value V) ([]V, error) {
 		return values, nil
 	}
 	vector := codec.VectorOf(&values)
-	schema, err := vector.Schema()
-	if err != nil {
+	if _, err := vector.Schema(); err != nil {
 		return nil, state.Mismatch("what the members gather cannot be encoded: %w", err)
 	}
 	own, err := vector.Encode(nil, flow.Selection{Hi: 1})
@@ -37,9 +36,8 @@ func (c Context) Gather[V any](ctx context.Context, value V) ([]V, error) {
 		return nil, fmt.Errorf("gathered %d values from %d members", len(all), c.MemberCount)
 	}
 	values = nil
-	decode, err := vector.Decoder(schema)
 	for i := 0; err == nil && i < len(all); i++ {
-		_, err = decode(all[i], 1)
+		_, err = codec.Decode(vector, all[i], 1)
 	}
 	return values, err
 }

@@ -12,10 +12,12 @@ import (
 // then runs on each member with that member's share. In a submitted job, S must be encodable as state is.
 func MetaSupplier[S, P any](split func(job Context) ([]S, error), supply func(member Context, share S) (func(Context) (P, error), error)) Supplier[P] {
 	return func(member Context) (func(Context) (P, error), error) {
-		if _, err := codec.NewCarrier[S](); err != nil && member.scope.Place().Submitted {
-			return nil, state.Mismatch("the meta-supplier's shares cannot be encoded, as a submitted job's must: %w", err)
-		}
 		var shares []S
+		if member.scope.Place().Submitted {
+			if _, err := codec.VectorOf(&shares).Schema(); err != nil {
+				return nil, state.Mismatch("the meta-supplier's shares cannot be encoded, as a submitted job's must: %w", err)
+			}
+		}
 		if member.MemberIndex == 0 {
 			var err error
 			if shares, err = split(member); err != nil {

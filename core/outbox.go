@@ -135,7 +135,8 @@ func (o *Outbox[T]) Close(partition string) {
 
 // Progress returns the watermark that the partition has reached, in Unix
 // milliseconds, or math.MinInt64. Reading the partition with the least
-// progress first keeps the fewest windows open.
+// progress first keeps the fewest windows open. It stays math.MinInt64 if the timestamps
+// are set on another member, as they may be behind a keyed stage.
 func (o *Outbox[T]) Progress(partition string) int64 { return o.partition(partition).Watermark() }
 
 func (o *Outbox[T]) addSignal(kind flow.SignalKind, partition string, at int64) {

@@ -8,7 +8,7 @@ import (
 	"github.com/ramjet/ramjet/internal/connections"
 )
 
-// Config's zero value gives the defaults.
+// A Config says how a graph is laid out and run. Its zero value gives the defaults.
 type Config struct {
 	Parallelism int // processors per vertex that sets none
 	BatchSize   int

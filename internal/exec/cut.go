@@ -49,7 +49,7 @@ type coordination struct {
 	newest *barrier // which may have come from another member before this one was asked to cut
 }
 
-func (c *coordination) init(nodes []*node, options Options) {
+func (c *coordination) initCuts(nodes []*node, options Options) {
 	c.progress, c.drained, c.finals = make(chan struct{}, 1), make(chan struct{}), make(map[*node]*nodeCut, len(nodes))
 	if len(nodes) == 0 {
 		close(c.drained)

@@ -35,7 +35,7 @@ const stopGrace = 750 * time.Millisecond
 // Options say what one execution of a layout is part of.
 type Options struct {
 	Job flow.Job
-	// Saved is the snapshot to start from, by vertex name.
+	// Saved is the snapshot to start from, by vertex name. The execution uses it up.
 	Saved map[string]*flow.SavedVertex
 	// KeepsState says that cuts will be stored, so that processors must save their state.
 	KeepsState bool
@@ -105,7 +105,7 @@ func (l *Layout) Start(ctx context.Context, options Options) *Execution {
 	x.opened.expect(len(x.tasks))
 	x.openedElsewhere.expect(len(x.peers))
 	x.started.expect(len(x.tasks))
-	x.coordination.init(x.nodes, options)
+	x.initCuts(x.nodes, options)
 	connections := x.connect()
 	go func() {
 		defer close(x.done)
@@ -133,6 +133,9 @@ func (x *Execution) Started() (*Cut, error) {
 	case <-x.started.passed:
 	case <-x.ctx.Done():
 		return nil, ErrStopped
+	}
+	for _, saved := range x.options.Saved {
+		saved.Shares = nil // lets go of the snapshot's bytes
 	}
 	if x.firstBarrier == nil {
 		return nil, nil

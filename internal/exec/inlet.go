@@ -43,12 +43,13 @@ func (in *inlet) send(items flow.Items, stamps flow.Stamps) {
 }
 
 func (in *inlet) signal(s flow.Signal) {
-	if s.IsWatermark() {
+	switch {
+	case s.IsWatermark():
 		in.watermark, in.idle = s.Time, s.Kind == flow.Idle
 		in.node.coalesce(in.edge.Input)
-	} else if s.Kind == flow.Horizon {
+	case s.Kind == flow.Horizon:
 		in.node.horizon = max(in.node.horizon, s.Time)
-	} else if s.Kind != flow.TurnEnd || in.edge.turns != ignoresTurns {
+	case s.Kind != flow.TurnEnd || in.edge.turns != ignoresTurns:
 		in.node.signal(in.edge.Input, s)
 	}
 }

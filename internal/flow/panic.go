@@ -40,8 +40,9 @@ func CallSite() string {
 	const module = "github.com/ramjet/ramjet"
 	return findFrame(func(function string) bool {
 		rest, ours := strings.CutPrefix(function, module)
-		return !ours || !(strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/core.") ||
-			strings.HasPrefix(rest, "/ramjettest.") || strings.HasPrefix(rest, "/internal/"))
+		inLibrary := strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "/core.") ||
+			strings.HasPrefix(rest, "/ramjettest.") || strings.HasPrefix(rest, "/internal/")
+		return !ours || !inLibrary
 	})
 }
 

@@ -44,6 +44,8 @@ func (r *runner) execute(parent context.Context) (completed bool, err error) {
 	how, cause := releaseStep, a.run(ctx)
 	if cause != nil {
 		how = haltStep
+	} else { // processors may still be slow to close
+		defer context.AfterFunc(ctx, a.parts.giveUp)()
 	}
 	last, err := a.parts.end(how)
 	r.show(func(info *Info) { r.team, info.Counts = nil, info.Counts.Plus(last.Counts) })

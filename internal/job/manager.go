@@ -176,6 +176,12 @@ func (m *Manager) add(file *recordFile, venue venue, started chan<- error) *runn
 	return r
 }
 
+func (m *Manager) forget(r *runner) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.jobs, r.Name())
+}
+
 func (m *Manager) runnerOf(name string) *runner {
 	m.mu.Lock()
 	defer m.mu.Unlock()

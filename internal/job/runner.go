@@ -99,6 +99,7 @@ func (r *runner) runOnce(ctx context.Context) (exists bool) {
 
 // withdraw removes a job that never started. Its blobs go before its record: see [Manager.checkOwners].
 func (r *runner) withdraw(ctx context.Context) error {
+	defer r.manager.forget(r)
 	err := r.update(ctx, func(rec *record) { rec.Status, rec.Snapshot = Cancelled, nil })
 	if err == nil {
 		err = sweep(ctx, r.file.store, r.file.record.blobs(), &r.file.record)

@@ -104,20 +104,9 @@ func (m *Manager) submit(ctx context.Context, p petition, venue venue) (r *runne
 	select {
 	case err = <-started:
 	case <-ctx.Done():
-		return nil, notStarted(ctx, p.Name)
-	}
-	if err != nil {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		if m.jobs[p.Name] == r && isMismatch(err) {
-			delete(m.jobs, p.Name)
-		}
+		return nil, fmt.Errorf("job %q was submitted, but has not started yet: %w", p.Name, ctx.Err())
 	}
 	return r, err
-}
-
-func notStarted(ctx context.Context, name string) error {
-	return fmt.Errorf("job %q was submitted, but has not started yet: %w", name, ctx.Err())
 }
 
 // mostEarlier is how many ended jobs of its name a record remembers.

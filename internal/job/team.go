@@ -152,6 +152,13 @@ func (t *team) watch(wait func(context.Context) bool) <-chan struct{} {
 	return happened
 }
 
+// giveUp ends the parts without waiting for their reports.
+func (t *team) giveUp() {
+	for _, abandon := range t.abandon {
+		abandon()
+	}
+}
+
 // end releases or halts the parts, and waits until they have ended. It returns their last report, and why they failed.
 func (t *team) end(how step) (report, error) {
 	_, _ = t.each(func(i int, w worker) (report, error) {

@@ -195,3 +195,19 @@ func TestATruncatedTableGivesNoRows(t *testing.T) {
 		}
 	}
 }
+
+func TestTrimKeepsJustTheRowsOfSomePartitions(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		keys, members := rapid.SliceOf(rapid.Int()).Draw(t, "keys"), rapid.IntRange(1, 5).Draw(t, "members")
+		table := func(indexes flow.Selection) []byte {
+			return save(t, 1, func(w *state.Writer, _ int) { w.PutTable("rows", 7, keys, indexes, codec.VectorOf(&keys)) }).Shares[0].Parts[0]
+		}
+		whole := table(flow.Selection{Hi: len(keys)})
+		for member, indexes := range owned(t, keys, members) {
+			kept, want := state.PartitionsWhere(func(partition int) bool { return partition%members == member }), table(flow.At(indexes))
+			wantEqual(t, state.Trim(whole, kept), want)
+			wantEqual(t, state.PartitionsOf(whole).And(kept), state.PartitionsOf(want))
+			wantEqual(t, state.PartitionsOf(want).IsZero(), len(indexes) == 0)
+		}
+	})
+}
