@@ -1,0 +1,154 @@
+package hzserver
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/ramjet/ramjet/internal/hzproto"
+	"github.com/ramjet/ramjet/internal/hzwire"
+	"github.com/ramjet/ramjet/internal/shard"
+)
+
+// Data is a serialized key or value.
+type Data = hzproto.Data
+
+// A manner says how a request runs beside the others of its connection.
+type manner int
+
+const (
+	// ordered requests take turns with those of their partition or, if they name none, with all.
+	ordered manner = 1 << iota
+	// gathering requests answer with a list that may be large, so only a few run at once.
+	gathering
+
+	free manner = 0
+)
+
+// A call is a request that is being served.
+type call struct {
+	*conn
+	ctx         context.Context
+	correlation int64
+	partition   int
+	of          *shard.Collection // that the request names, if any
+
+	weight int64 // that it holds of inFlight
+	turn   chan struct{}
+	// items, unless nil, go out in the place of the response's list.
+	items *hzproto.DataList
+	// afterwards, unless nil, runs once the response is sent.
+	afterwards func()
+}
+
+// dispatch starts to serve a request. It waits while the connection has too much in flight.
+func (c *conn) dispatch(m hzproto.Message) error {
+	h, known := handlers[m.Type()]
+	if !known {
+		c.fail(m.Correlation(), unsupported(m.Type()))
+		return context.Cause(c.ctx)
+	}
+	limits := &c.server.limits
+	k := &call{conn: c, ctx: c.ctx, correlation: m.Correlation(), partition: m.Partition()}
+	k.weight = min(max(int64(len(m)), limits.requestBytes/limits.requests), limits.requestBytes)
+	if err := c.inFlight.Acquire(c.ctx, k.weight); err != nil {
+		return err
+	}
+	var earlier []chan struct{}
+	if h.manner&ordered != 0 {
+		c.server.begun.Add(1)
+		k.ctx, k.turn = c.server.ctx, make(chan struct{})
+		earlier = c.turns.take(k.partition, k.turn)
+	}
+	m = bytes.Clone(m)
+	c.handlers.Go(func() {
+		defer k.finish()
+		for _, turn := range earlier {
+			<-turn
+		}
+		if h.manner&gathering != 0 {
+			c.gathering <- struct{}{}
+			defer func() { <-c.gathering }()
+		}
+		if err := h.serve(k, m); err != nil {
+			c.fail(k.correlation, protocolError(h.name, err))
+		}
+	})
+	return nil
+}
+
+// endTurn lets the next request of the partition run.
+func (k *call) endTurn() {
+	if k.turn != nil {
+		close(k.turn)
+		k.turn = nil
+	}
+}
+
+func (k *call) finish() {
+	if cause := recover(); cause != nil {
+		k.drop(fmt.Errorf("serving its request panicked: %v\n%s", cause, debug.Stack()))
+	}
+	k.endTurn()
+	if k.items != nil && k.items.Size() <= mostPooled {
+		k.items.Reset()
+		lists.Put(k.items)
+	}
+	if k.afterwards != nil {
+		k.afterwards()
+	}
+	k.inFlight.Release(k.weight)
+}
+
+// turns holds the latest ordered request of each partition. Each is a channel that closes when it has been carried out.
+type turns [hzwire.Partitions]chan struct{}
+
+// take returns the turns that come before a new one.
+func (t *turns) take(partition int, turn chan struct{}) (earlier []chan struct{}) {
+	taken := t[:]
+	if 0 <= partition && partition < len(t) {
+		taken = t[partition : partition+1]
+	}
+	for i, last := range taken {
+		if taken[i] = turn; last != nil {
+			earlier = append(earlier, last)
+		}
+	}
+	return slices.Compact(earlier)
+}
+
+const mostPooled = 8 << 20
+
+var lists = sync.Pool{New: func() any { return new(hzproto.DataList) }}
+
+// emit adds to the list of the response. That list itself stays empty.
+func (k *call) emit(item Data) error {
+	if k.items == nil {
+		k.items = lists.Get().(*hzproto.DataList)
+	}
+	if k.items.Add(item); k.items.Size() > k.server.limits.result {
+		return hzproto.Errorf(hzproto.CodeResultTooLarge, "the result from %v has over %d bytes, which is the limit; read it in parts", k.of.Name(), k.server.limits.result)
+	}
+	return nil
+}
+
+func (k *call) emitKey(key, _ Data) error     { return k.emit(key) }
+func (k *call) emitValue(_, value Data) error { return k.emit(value) }
+
+func (k *call) emitEntry(key, value Data) error {
+	if err := k.emit(key); err != nil {
+		return err
+	}
+	return k.emit(value)
+}
+
+// namedPartition returns the partition of a request that must have one.
+func (k *call) namedPartition() (int, error) {
+	if k.partition < 0 || k.partition >= hzwire.Partitions {
+		return 0, illegal("there is no partition %d", k.partition)
+	}
+	return k.partition, nil
+}

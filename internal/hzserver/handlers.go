@@ -1,0 +1,136 @@
+package hzserver
+
+import (
+	"bufio"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/ramjet/ramjet/internal/hzproto"
+	"github.com/ramjet/ramjet/internal/hzwire"
+	"github.com/ramjet/ramjet/internal/shard"
+)
+
+type handler struct {
+	name   string
+	manner manner
+	// serve sends the response, unless it fails.
+	serve func(*call, hzproto.Message) error
+}
+
+// handlers has one for each type of request that is served.
+var handlers = map[int32]handler{}
+
+// A service is the requests about one kind of collection. Their first parameter is its name.
+type service struct {
+	name  string
+	space shard.Space
+}
+
+var (
+	clientService     = service{name: "Client"}
+	mapService        = service{"Map", shard.Maps}
+	cacheService      = service{"Cache", shard.Caches}
+	listService       = service{"List", shard.Lists}
+	replicatedService = service{"ReplicatedMap", shard.ReplicatedMaps}
+)
+
+type none = hzproto.None
+
+// errUnanswered has a request stay without a response.
+var errUnanswered = errors.New("the request is never answered")
+
+// add serves a method that package hzproto does not describe.
+func (s service) add[Q, R any](id uint16, method string, m manner, fn func(*call, *Q) (R, error)) *hzproto.Op[Q, R] {
+	op := hzproto.NewOp[Q, R](id, s.name+"."+method, hzproto.Once)
+	s.serve(op, m, fn)
+	return op
+}
+
+func (s service) serve[Q, R any](op *hzproto.Op[Q, R], m manner, fn func(*call, *Q) (R, error)) {
+	handlers[op.Type] = handler{op.Name, m, func(k *call, message hzproto.Message) error {
+		var request Q
+		if err := op.ReadRequest(message, &request); err != nil {
+			return err
+		}
+		if err := s.prepare(k, reflect.ValueOf(&request).Elem()); err != nil {
+			return err
+		}
+		response, err := fn(k, &request)
+		if k.endTurn(); errors.Is(err, errUnanswered) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if k.items == nil {
+			_ = k.sendMessage(func(dst []byte) []byte { return op.AppendResponse(dst, k.correlation, &response) })
+			return nil
+		}
+		pieces := op.ResponsePieces(k.correlation, &response, *k.items)
+		_ = k.send(func(out *bufio.Writer) {
+			for _, piece := range pieces {
+				_, _ = out.Write(piece)
+			}
+		})
+		return nil
+	}}
+}
+
+// prepare finds the request's collection, and refuses Data that the grid must not be given.
+func (s service) prepare(k *call, request reflect.Value) (err error) {
+	if s.space == "" {
+		return nil
+	}
+	name := request
+	for name.Kind() == reflect.Struct {
+		name = name.Field(0)
+	}
+	if k.of, err = k.server.collection(s.space, name.String()); err != nil {
+		return err
+	}
+	return checkParameters(request)
+}
+
+// collection returns the one that clients know by a name.
+func (s *Server) collection(space shard.Space, name string) (*shard.Collection, error) {
+	if space == shard.Caches {
+		var prefixed bool
+		if name, prefixed = strings.CutPrefix(name, hzproto.CachePrefix); !prefixed {
+			return nil, hzproto.Errorf(hzproto.CodeCacheMissing, "the cache's name %.100q does not start with %s", name, hzproto.CachePrefix)
+		}
+	}
+	c, err := s.host.Grid.Collection(shard.Name{Space: space, Text: name})
+	if err != nil {
+		return nil, illegal("%v", err)
+	}
+	return c, nil
+}
+
+func checkParameters(request reflect.Value) (err error) {
+	if request.Kind() != reflect.Struct {
+		return nil
+	}
+	for i := 0; i < request.NumField() && err == nil; i++ {
+		switch parameter := request.Field(i).Addr().Interface().(type) {
+		case *Data:
+			if field := request.Type().Field(i); len(*parameter) > 0 || field.Tag == "" {
+				err = checkData(field.Name, *parameter)
+			}
+		case *hzproto.DataList:
+			for rest := *parameter; rest.Len() > 0 && err == nil; {
+				err = checkData("item", rest.Next())
+			}
+		}
+	}
+	return err
+}
+
+func checkData(role string, d Data) error {
+	switch {
+	case hzwire.FormOf(d).TypeID == 0:
+		return illegal("the %s is null, or too short to be a serialized value", strings.ToLower(role))
+	case len(d) > shard.MaxEntrySize:
+		return illegal("the %s is too large: it has %d bytes, and the limit is %d", strings.ToLower(role), len(d), shard.MaxEntrySize)
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package hzserver
+
+import (
+	"context"
+
+	"github.com/ramjet/ramjet/internal/hzproto"
+	"github.com/ramjet/ramjet/internal/hzwire"
+	"github.com/ramjet/ramjet/internal/predicate"
+	"github.com/ramjet/ramjet/internal/shard"
+)
+
+type queryRequest struct {
+	Name      string
+	Predicate Data
+}
+
+type projectRequest struct {
+	Name                  string
+	Projection, Predicate Data
+}
+
+func init() {
+	s := mapService
+	s.add(0x0122, "KeySet", gathering, listing((*call).emitKey))
+	s.add(0x0124, "Values", gathering, listing((*call).emitValue))
+	s.add(0x0125, "EntrySet", gathering, listing((*call).emitEntry))
+	s.add(0x0126, "KeySetWithPredicate", gathering, querying((*call).emitKey))
+	s.add(0x0127, "ValuesWithPredicate", gathering, querying((*call).emitValue))
+	s.add(0x0128, "EntriesWithPredicate", gathering, querying((*call).emitEntry))
+	s.add(0x013b, "Project", gathering, func(k *call, q *valueRequest) (gathered, error) { return k.project(q.Value, nil) })
+	s.add(0x013c, "ProjectWithPredicate", gathering, func(k *call, q *projectRequest) (gathered, error) {
+		return k.project(q.Projection, q.Predicate)
+	})
+	s.add(0x013e, "RemoveAll", ordered|gathering, removeMatching)
+
+	s.add(0x0137, "FetchKeys", gathering, fetching((*call).emitKey))
+	s.serve(hzproto.MapFetchEntries, gathering, fetching((*call).emitEntry))
+	s.serve(hzproto.MapFetchWithQuery, gathering, fetchWithQuery)
+}
+
+type (
+	visitor = func(key, value Data) error
+	emitter = func(k *call, key, value Data) error
+)
+
+// parsePredicate reads a built-in predicate. None is true.
+func parsePredicate(d Data) (predicate.Tree, error) {
+	if err := refuseJava("predicate", d); err != nil {
+		return predicate.Tree{}, err
+	}
+	where, err := predicate.Parse(d)
+	return where, inQuery(err)
+}
+
+func scanAll(ctx context.Context, c *shard.Collection, where predicate.Tree, visit visitor) error {
+	scanner, err := c.NewScanner(where)
+	for partition := 0; partition < hzwire.Partitions && err == nil; partition++ {
+		_, err = scanner.Scan(ctx, partition, visit)
+	}
+	return err
+}
+
+func (k *call) query(where Data, visit visitor) (gathered, error) {
+	tree, err := parsePredicate(where)
+	if err == nil {
+		err = inQuery(scanAll(k.ctx, k.of, tree, visit))
+	}
+	return gathered{}, err
+}
+
+func querying(emit emitter) func(*call, *queryRequest) (gathered, error) {
+	return func(k *call, q *queryRequest) (gathered, error) {
+		return k.query(q.Predicate, func(key, value Data) error { return emit(k, key, value) })
+	}
+}
+
+func listing(emit emitter) func(*call, *string) (gathered, error) {
+	return func(k *call, _ *string) (gathered, error) { return querying(emit)(k, &queryRequest{}) }
+}
+
+func (k *call) project(projection, where Data) (gathered, error) {
+	visit, err := k.projecting(projection)
+	if err != nil {
+		return gathered{}, err
+	}
+	return k.query(where, visit)
+}
+
+// removeMatching removes an entry only while it satisfies the predicate.
+func removeMatching(k *call, q *queryRequest) (none, error) {
+	where, err := parsePredicate(q.Predicate)
+	if err != nil {
+		return none{}, err
+	}
+	matcher, err := predicate.NewMatcher(where, k.of.Schemas())
+	if err != nil {
+		return none{}, inQuery(err)
+	}
+	var removals [shard.Shards][]shard.Change
+	pending := 0
+	err = scanAll(k.ctx, k.of, where, func(key, value Data) error {
+		at := shard.OfKey(key)
+		removals[at] = append(removals[at], shard.Change{Key: key, Conditional: true, Expected: value})
+		if pending += len(key) + len(value); pending < 4<<20 {
+			return nil
+		}
+		pending = 0
+		return k.removeWhile(matcher, &removals)
+	})
+	if err == nil {
+		err = k.removeWhile(matcher, &removals)
+	}
+	return none{}, inQuery(err)
+}
+
+// removeWhile makes all the removals. One whose entry has changed is made only if that still matches.
+func (k *call) removeWhile(matcher *predicate.Matcher, removals *[shard.Shards][]shard.Change) error {
+	for more := true; more; {
+		var done [shard.Shards]int
+		if err := k.of.ApplySteps(k.ctx, nil, removals, &done); err != nil {
+			return err
+		}
+		more = false
+		for at := range removals {
+			if removals[at] = removals[at][done[at]:]; len(removals[at]) == 0 {
+				continue
+			}
+			stuck := &removals[at][0]
+			value, err := k.of.Get(k.ctx, stuck.Key)
+			matches := false
+			if len(value) > 0 {
+				matches, err = matcher.Match(stuck.Key, value)
+			}
+			if err != nil {
+				return err
+			}
+			if stuck.Expected, more = value, true; !matches {
+				removals[at] = removals[at][1:]
+			}
+		}
+	}
+	return nil
+}
