@@ -13,6 +13,7 @@ import (
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/connections"
+	"github.com/ramjet/ramjet/internal/hzserver"
 	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/plan"
 	"github.com/ramjet/ramjet/internal/rig"
@@ -39,6 +40,8 @@ type Config struct {
 	Jobs []Definition
 	// Grid configures the maps and caches. It should be the same on every member.
 	Grid grid.Config
+	// Hazelcast has the member serve the grid to Hazelcast's clients.
+	Hazelcast HazelcastConfig
 	// DataConnections are the outside systems that stages can reach by name.
 	DataConnections map[string]core.DataConnection
 	// Options apply to all the member's pipelines.
@@ -52,6 +55,7 @@ type Member struct {
 	store     store.Store
 	grid      *grid.Grid
 	closeGrid func()
+	hazelcast *hzserver.Server // nil unless it is configured
 	jobs      job.Service
 
 	// These are set in a cluster.
@@ -69,6 +73,9 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 	logger := cmp.Or(cfg.Logger, slog.Default())
 	if cfg.Name != "" {
 		logger = logger.With("member", cfg.Name)
+	}
+	if err := cfg.Hazelcast.check(); err != nil {
+		return nil, err
 	}
 	registry, err := connections.New(cfg.DataConnections)
 	if err != nil {
@@ -103,6 +110,9 @@ func (m *Member) open(ctx context.Context, cfg Config, logger *slog.Logger, buil
 		return err
 	}
 	m.closeGrid, err = m.openGrid(cfg.Grid, shard.Host{Store: m.store, Volatile: cfg.Store == nil, Node: m.node, Endpoint: m.endpoint, Logger: logger})
+	if err == nil {
+		err = m.serveHazelcast(ctx, cfg, logger)
+	}
 	if err != nil {
 		return err
 	}
@@ -125,6 +135,7 @@ func (m *Member) Close() error {
 		if m.jobs != nil {
 			m.jobs.Close()
 		}
+		m.hazelcast.Close()
 		if m.node != nil {
 			ctx, cancel := context.WithTimeout(context.Background(), leaveTimeout)
 			defer cancel()
@@ -145,6 +156,7 @@ func (m *Member) Close() error {
 func (m *Member) crash() {
 	m.stopping.Do(func() {
 		m.stopped = m.store.Close()
+		m.hazelcast.Abort()
 		if m.node != nil {
 			m.node.Close()
 			m.stopped = errors.Join(m.stopped, m.endpoint.Close())
