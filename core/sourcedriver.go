@@ -22,6 +22,7 @@ type sourceDriver[T any] struct {
 	open                 map[*flow.Partition]time.Duration // when each was last reported caught up
 	heartbeat            time.Duration                     // the least time between such reports; 0 for none
 	fills, fillsAtWake   int
+	behind               bool // as the last fill said
 }
 
 // heartbeatsPerTimeout bounds how late an idle partition is noticed.
@@ -83,13 +84,13 @@ func (d *sourceDriver[T]) release() (progress, done bool) {
 			progress = true
 		}
 	}
-	behind := d.box.behind
+	d.behind = d.box.behind
 	if d.box.reset(); d.done || !progress {
 		d.out.stop()
 	}
 	if d.done {
 		d.signalAll(flow.PartitionClosed)
-	} else if !progress && !behind {
+	} else if !progress && !d.behind {
 		d.signalAll(flow.PartitionCaughtUp)
 	}
 	return progress, d.done
@@ -110,7 +111,7 @@ func (d *sourceDriver[T]) onWake() error {
 	d.out.stop()
 	d.announce()
 	if d.heartbeat > 0 {
-		if d.fills == d.fillsAtWake && len(d.open) == 1 {
+		if d.fills == d.fillsAtWake && len(d.open) == 1 && !d.behind {
 			d.signalAll(flow.PartitionCaughtUp)
 		}
 		d.fillsAtWake = d.fills

@@ -37,17 +37,20 @@ func startingAt(pos int, partitions ...string) func(context.Context, int) (map[s
 
 func TestAPartitionThatIsBehindIsNotIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		arrival := time.Now().Add(10 * time.Second)
+		var arrival time.Time
 		src := scripted(func(partition string, _ *int, buf *intBuffer) {
-			if partition == "slow" && time.Now().Before(arrival) {
+			if partition == "1" && time.Now().Before(arrival) {
 				buf.Behind()
 				return
 			}
-			buf.AddUnixMilli(0, map[string]int64{"slow": 1, "fast": 1000}[partition])
+			buf.AddUnixMilli(0, map[string]int64{"1": 1, "2": 1000}[partition])
 			buf.Close()
-		}, "slow", "fast")
-		stage := read(src).WithNativeTimestamps(0, ramjet.IdleAfter(time.Second))
-		wantItems(t, collect(t, countPer(stage, 100*time.Millisecond)), 1, 1)
+		}, "1", "2")
+		for processors := 1; processors <= 3; processors++ {
+			arrival = time.Now().Add(time.Second)
+			stage := read(src.Distributed(processors)).WithNativeTimestamps(0, ramjet.IdleAfter(time.Millisecond))
+			wantItems(t, collect(t, countPer(stage, 100*time.Millisecond)), 1, 1)
+		}
 	})
 }
 
