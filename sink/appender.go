@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // An appender is a processor that writes straight to visible files. It begins no transaction, but
@@ -15,9 +16,9 @@ type appender[T any] struct {
 	created bool
 }
 
-func newAppender[T any](ctx core.Context, files Files[T], origin func() (origin, error)) *appender[T] {
-	a := &appender[T]{fileSink: newFileSink(ctx, files, origin)}
-	a.series = newFileSeries(ctx, files, func(entry *fileEntry) (*recordFile, error) {
+func newAppender[T any](ctx core.Context, files Files[T], encoder format.Encoder[T], origin func() (origin, error)) *appender[T] {
+	a := &appender[T]{fileSink: newFileSink(ctx, files, encoder, origin)}
+	a.series = newFileSeries(ctx, files, encoder, func(entry *fileEntry) (*recordFile, error) {
 		a.created = true
 		return a.dir.create(entry.Name)
 	})
@@ -30,13 +31,13 @@ func (a *appender[T]) Flush() error {
 	if a.series.file == nil {
 		return nil
 	}
-	return a.series.file.Flush()
+	return a.series.encoder.Flush()
 }
 
 // Prepare makes the records durable, since the input before a snapshot is not read again.
 func (a *appender[T]) Prepare() error {
-	if file := a.series.file; file != nil && !file.isSynced() {
-		if err := file.sync(); err != nil {
+	if a.series.file != nil {
+		if err := a.series.sync(); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -8,14 +9,8 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
-
-// Lines returns a sink that writes each item as a line of a ".txt" file in dir. See [Files].
-func Lines(dir string) Files[string] {
-	return newFiles(dir, format[string]{".txt", func(dst []byte, line string) ([]byte, error) {
-		return append(append(dst, line...), '\n'), nil
-	}})
-}
 
 // Files is a sink that writes a record for each item to files in a directory, which it creates if need be.
 //
@@ -29,29 +24,26 @@ func Lines(dir string) Files[string] {
 // into the directory, whole and synced to disk, when the job next commits. So a reader never sees a partial
 // or repeated record, and may move or delete the files that it finds. With a weaker guarantee, records are
 // appended to visible files as they come, and synced at each snapshot; a restart begins new files.
+// A format whose files are not valid until they end, as Parquet's are not, then ends one whenever no more items are ready.
 //
 // In a cluster, each member writes to the directory that it sees. If they share it, any can commit for another.
 // If not, the job fails for as long as a member is absent that had files in the last snapshot.
 type Files[T any] struct {
-	dir     directory
-	format  format[T]
-	rolling rolling
-	single  string
-	err     error
-}
-
-// A format turns items into records.
-type format[T any] struct {
+	dir       directory
+	output    format.Output[T]
 	extension string
-	// encode appends an item's record, with its terminator, to dst.
-	encode func(dst []byte, item T) ([]byte, error)
+	rolling   rolling
+	single    string
+	err       error
 }
 
-func newFiles[T any](dir string, format format[T]) Files[T] {
-	return Files[T]{dir: directory(dir), format: format}.require(dir != "", "the directory's name is empty")
+// Extension sets what the files' names end with, such as ".log" or ".csv.gz". If that is .gz or .zst, they are compressed.
+func (f Files[T]) Extension(extension string) Files[T] {
+	f.extension = extension
+	return f.require(strings.HasPrefix(extension, ".") && isFileName(extension), "the extension %q must be a dot and the end of a file name", extension)
 }
 
-// RollBySize ends a file with the record that brings it to at least the given size.
+// RollBySize ends a file with the record that brings it to at least the given size, before compression.
 func (f Files[T]) RollBySize(bytes int64) Files[T] {
 	f.rolling.size = bytes
 	return f.require(bytes > 0, "the size to roll by is %d; it must be at least 1", bytes)
@@ -68,8 +60,8 @@ func (f Files[T]) RollByDate(layout string) Files[T] {
 // Single has one processor in the cluster write all items, in the stage's order, to one file, which atomically replaces
 // the directory's file of that name at the first commit after the stage's input has ended.
 // If the job fails or is cancelled before that, the old file stays as it is.
-// With no items, the new file is empty. A restarted job carries on from its snapshot, on any
-// member that shares the directory.
+// With no items, the new file has no records. A restarted job carries on from its snapshot, on any
+// member that shares the directory. If the name ends in .gz or .zst, the file is compressed.
 func (f Files[T]) Single(name string) Files[T] {
 	f.single = name
 	return f.require(isFileName(name) && name != stagingName, "%q cannot be the name of a file in the directory", name)
@@ -78,10 +70,21 @@ func (f Files[T]) Single(name string) Files[T] {
 // SinkVertex implements [core.Sink].
 func (f Files[T]) SinkVertex() core.SinkVertex[T] {
 	f = f.require(f.single == "" || f.rolling == rolling{}, "a single file cannot roll")
+	f = f.require(f.single == "" || f.extension == f.output.Extension(), "a single file's extension is part of its name")
+	f = f.require(f.joiner() == nil || !format.IsCompressed(f.ending()), "%s files have their own compression, and so cannot end as %q does", f.output.Extension(), f.ending())
 	return core.SinkVertex[T]{
 		Name: "files", Supplier: f.supply, AfterJob: f.dir.removeMarks,
 		Single: f.single != "", Buffered: true, Transactional: true, Err: f.err,
 	}
+}
+
+// ending is how the names of the files end.
+func (f Files[T]) ending() string { return cmp.Or(f.single, f.extension) }
+
+// joiner returns nil if the files can be appended to.
+func (f Files[T]) joiner() format.Joiner {
+	joiner, _ := f.output.(format.Joiner)
+	return joiner
 }
 
 func (f Files[T]) require(ok bool, mistake string, args ...any) Files[T] {
@@ -103,12 +106,15 @@ func (f Files[T]) supply(member core.Context) (func(core.Context) (core.Processo
 	})
 	origin := f.dir.originOn(member)
 	return func(ctx core.Context) (core.Processor, error) {
+		encoder, err := f.output.NewEncoder(f.ending())
 		switch {
+		case err != nil:
+			return nil, err
 		case f.single != "":
-			return newSingleFile(ctx, f, origin), nil
-		case ctx.Guarantee == core.ExactlyOnce:
-			return newFileSink(ctx, f, origin), nil
+			return newSingleFile(ctx, f, encoder, origin), nil
+		case ctx.Guarantee == core.ExactlyOnce || f.joiner() != nil:
+			return newFileSink(ctx, f, encoder, origin), nil
 		}
-		return newAppender(ctx, f, origin), nil
+		return newAppender(ctx, f, encoder, origin), nil
 	}, f.dir.make()
 }

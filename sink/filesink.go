@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // A fileSink is a processor that writes files in transactions. Its members may share the directory or each have their own.
@@ -12,8 +13,8 @@ type fileSink[T any] struct {
 	dir directory
 }
 
-func newFileSink[T any](ctx core.Context, files Files[T], origin func() (origin, error)) fileSink[T] {
-	return fileSink[T]{newTwoPhase(ctx, newFileTx(ctx, files, origin)), files.dir}
+func newFileSink[T any](ctx core.Context, files Files[T], encoder format.Encoder[T], origin func() (origin, error)) fileSink[T] {
+	return fileSink[T]{newTwoPhase(ctx, newFileTx(ctx, files, encoder, origin)), files.dir}
 }
 
 // Start has each member settle what earlier executions left in the directory that it sees.

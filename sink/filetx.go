@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // A fileTransaction is a prepared set of files, oldest first. It is kept in snapshots.
@@ -29,9 +30,9 @@ type fileTx[T any] struct {
 	begun bool
 }
 
-func newFileTx[T any](ctx core.Context, files Files[T], origin func() (origin, error)) *fileTx[T] {
+func newFileTx[T any](ctx core.Context, files Files[T], encoder format.Encoder[T], origin func() (origin, error)) *fileTx[T] {
 	t := &fileTx[T]{dir: files.dir, logger: ctx.Logger, origin: origin}
-	t.series = newFileSeries(ctx, files, func(entry *fileEntry) (*recordFile, error) {
+	t.series = newFileSeries(ctx, files, encoder, func(entry *fileEntry) (*recordFile, error) {
 		t.open = append(t.open, entry)
 		return t.dir.stage(entry.ID)
 	})

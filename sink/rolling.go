@@ -1,10 +1,13 @@
 package sink
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // rolling says when one file ends and the next begins. The zero value is never.
@@ -30,9 +33,10 @@ type fileEntry struct {
 
 // A fileSeries writes one processor's records to a file after another. It makes no empty file.
 type fileSeries[T any] struct {
-	format  format[T]
-	rolling rolling
-	ids     *idSeries
+	encoder   format.Encoder[T]
+	extension string
+	rolling   rolling
+	ids       *idSeries
 	// create makes each file. The series sets the entry's size when it ends the file.
 	create func(*fileEntry) (*recordFile, error)
 
@@ -41,8 +45,8 @@ type fileSeries[T any] struct {
 	datePrefix string
 }
 
-func newFileSeries[T any](ctx core.Context, files Files[T], create func(*fileEntry) (*recordFile, error)) *fileSeries[T] {
-	return &fileSeries[T]{format: files.format, rolling: files.rolling, ids: newIDSeries(ctx), create: create}
+func newFileSeries[T any](ctx core.Context, files Files[T], encoder format.Encoder[T], create func(*fileEntry) (*recordFile, error)) *fileSeries[T] {
+	return &fileSeries[T]{encoder: encoder, extension: files.extension, rolling: files.rolling, ids: newIDSeries(ctx), create: create}
 }
 
 func (s *fileSeries[T]) write(items []T) error {
@@ -52,16 +56,17 @@ func (s *fileSeries[T]) write(items []T) error {
 		}
 		s.datePrefix = prefix
 	}
-	for _, item := range items {
+	for limit := cmp.Or(s.rolling.size, math.MaxInt64); len(items) > 0; {
 		if s.file == nil {
 			if err := s.beginFile(); err != nil {
 				return err
 			}
 		}
-		if err := s.file.add(s.format, item); err != nil {
+		n, err := s.encoder.Encode(items, limit)
+		if err != nil {
 			return err
 		}
-		if s.rolling.size > 0 && s.file.size() >= s.rolling.size {
+		if items = items[n:]; s.encoder.Size() >= limit {
 			if err := s.endFile(); err != nil {
 				return err
 			}
@@ -72,9 +77,19 @@ func (s *fileSeries[T]) write(items []T) error {
 
 func (s *fileSeries[T]) beginFile() (err error) {
 	id := s.ids.next()
-	s.entry = &fileEntry{ID: id, Name: s.datePrefix + id + s.format.extension}
-	s.file, err = s.create(s.entry)
+	s.entry = &fileEntry{ID: id, Name: s.datePrefix + id + s.extension}
+	if s.file, err = s.create(s.entry); err == nil {
+		s.encoder.Begin(s.file, true)
+	}
 	return err
+}
+
+// sync makes the current file's records durable.
+func (s *fileSeries[T]) sync() error {
+	if err := s.encoder.Flush(); err != nil {
+		return err
+	}
+	return s.file.sync()
 }
 
 // endFile syncs and closes the current file, if there is one.
@@ -82,8 +97,7 @@ func (s *fileSeries[T]) endFile() error {
 	if s.file == nil {
 		return nil
 	}
-	s.entry.Size = s.file.size()
-	err := errors.Join(s.file.sync(), s.file.close())
-	s.file = nil
+	err := errors.Join(s.sync(), s.file.close())
+	s.entry.Size, s.file = s.file.size, nil
 	return err
 }

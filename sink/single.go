@@ -4,9 +4,12 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
+	"slices"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // draftState names a singleFile's saved state.
@@ -18,27 +21,30 @@ type draft struct {
 	Size     int64  // how much of it is durable
 	Complete bool   // it has all the records, and may have been published
 	Origin   origin
+	// Segments are where the segments end, in a format that has them.
+	Segments []int64
 }
 
 // A singleFile is a processor whose whole output is one transaction, which lasts across executions.
 type singleFile[T any] struct {
-	ctx    core.Context
-	dir    directory
-	name   string
-	format format[T]
-	ids    *idSeries
-	origin func() (origin, error)
+	ctx     core.Context
+	dir     directory
+	name    string
+	encoder format.Encoder[T]
+	joiner  format.Joiner // nil unless the format has segments
+	ids     *idSeries
+	origin  func() (origin, error)
 
 	draft     draft
 	file      *recordFile // nil unless the draft is being written
 	saved     bool        // a snapshot may name the draft
 	published bool
-	// original is the restored draft of which this is a copy. It is kept until a snapshot that names the copy is committed.
-	original string
+	// originals are the drafts of which this is a copy. They are kept until a snapshot that names the copy is committed.
+	originals []string
 }
 
-func newSingleFile[T any](ctx core.Context, files Files[T], origin func() (origin, error)) *singleFile[T] {
-	return &singleFile[T]{ctx: ctx, dir: files.dir, name: files.single, format: files.format, ids: newIDSeries(ctx), origin: origin}
+func newSingleFile[T any](ctx core.Context, files Files[T], encoder format.Encoder[T], origin func() (origin, error)) *singleFile[T] {
+	return &singleFile[T]{ctx: ctx, dir: files.dir, name: files.single, encoder: encoder, joiner: files.joiner(), ids: newIDSeries(ctx), origin: origin}
 }
 
 func (s *singleFile[T]) Open(ports *core.Ports) error { return receiver[T](s.write).Open(ports) }
@@ -60,7 +66,9 @@ func (s *singleFile[T]) Start() error {
 			return err
 		}
 	}
-	return s.dir.discardIf(func(id string) bool { return s.ids.isStale(id) && id != s.draft.ID && id != s.original })
+	return s.dir.discardIf(func(id string) bool {
+		return s.ids.isStale(id) && id != s.draft.ID && !slices.Contains(s.originals, id)
+	})
 }
 
 // resume carries on with the restored draft.
@@ -88,7 +96,7 @@ func (s *singleFile[T]) resume() error {
 	case s.draft.Origin.MemberID == memberID(s.ctx):
 		return s.reopen()
 	}
-	s.original = s.draft.ID
+	s.originals = []string{s.draft.ID}
 	return s.copyDraft()
 }
 
@@ -96,27 +104,33 @@ func (s *singleFile[T]) reopen() (err error) {
 	if s.file, err = openRecordFile(s.dir.staging().path(s.draft.ID), 0, s.draft.Size); err != nil {
 		return err
 	}
+	s.encoder.Begin(s.file, s.draft.Size == 0)
 	return s.file.trim()
 }
 
 // copyDraft leaves alone a draft that may still be written to: by the job that
 // exported the snapshot, or by a member that has yet to learn that it was expelled.
 func (s *singleFile[T]) copyDraft() error {
-	size := s.draft.Size
+	restored := s.draft
 	original, err := os.Open(s.dir.staging().path(s.draft.ID))
 	if err != nil {
 		return err
 	}
-	if err = s.ensureDraft(); err == nil {
-		_, err = io.CopyN(s.file, original, size)
+	if err = s.newDraft(restored.Size == 0); err == nil {
+		s.draft.Segments = restored.Segments
+		_, err = io.CopyN(s.file, original, restored.Size)
 	}
 	return errors.Join(err, original.Close())
 }
 
-func (s *singleFile[T]) ensureDraft() (err error) {
+func (s *singleFile[T]) ensureDraft() error {
 	if s.file != nil {
 		return nil
 	}
+	return s.newDraft(true)
+}
+
+func (s *singleFile[T]) newDraft(needsHeader bool) error {
 	origin, err := s.origin()
 	if err != nil {
 		return err
@@ -125,6 +139,7 @@ func (s *singleFile[T]) ensureDraft() (err error) {
 	if s.file, err = s.dir.stage(s.draft.ID); err != nil {
 		return err
 	}
+	s.encoder.Begin(s.file, needsHeader)
 	return s.dir.syncWithStaging()
 }
 
@@ -135,12 +150,8 @@ func (s *singleFile[T]) write(items []T) error {
 	if err := s.ensureDraft(); err != nil {
 		return err
 	}
-	for _, item := range items {
-		if err := s.file.add(s.format, item); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := s.encoder.Encode(items, math.MaxInt64)
+	return err
 }
 
 func (s *singleFile[T]) Complete() error {
@@ -150,16 +161,55 @@ func (s *singleFile[T]) Complete() error {
 	if err := s.ensureDraft(); err != nil {
 		return err
 	}
-	err := errors.Join(s.Prepare(), s.file.close())
-	s.file, s.draft.Complete = nil, true
+	err := s.Prepare()
+	if err == nil && len(s.draft.Segments) > 1 {
+		err = s.joinSegments()
+	}
+	err = errors.Join(err, s.file.close())
+	s.file, s.draft.Complete, s.draft.Segments = nil, true, nil
 	return err
 }
 
+// joinSegments replaces the draft with one that is a valid file.
+func (s *singleFile[T]) joinSegments() (err error) {
+	old, saved := s.draft, s.saved
+	original, err := os.Open(s.dir.staging().path(old.ID))
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err = errors.Join(err, original.Close()); saved {
+			s.originals = append(s.originals, old.ID)
+		} else {
+			err = errors.Join(err, s.dir.discard(old.ID))
+		}
+	}()
+	var segments []*io.SectionReader
+	var start int64
+	for _, end := range old.Segments {
+		segments, start = append(segments, io.NewSectionReader(original, start, end-start)), end
+	}
+	if err := errors.Join(s.file.close(), s.newDraft(false)); err != nil {
+		return err
+	}
+	if err := s.joiner.Join(s.file, segments); err != nil {
+		return err
+	}
+	s.draft.Size = s.file.size
+	return s.file.sync()
+}
+
 func (s *singleFile[T]) Prepare() error {
-	if s.file == nil || s.file.isSynced() {
+	if s.file == nil {
 		return nil
 	}
-	s.draft.Size = s.file.size()
+	before := s.file.size
+	if err := s.encoder.Flush(); err != nil {
+		return err
+	}
+	if s.draft.Size = s.file.size; s.joiner != nil && s.file.size > before {
+		s.draft.Segments = append(s.draft.Segments, s.file.size)
+	}
 	return s.file.sync()
 }
 
@@ -170,11 +220,10 @@ func (s *singleFile[T]) Save(w *core.StateWriter) error {
 }
 
 func (s *singleFile[T]) Commit() error {
-	if s.original != "" && s.saved {
-		if err := s.dir.discard(s.original); err != nil {
+	for ; len(s.originals) > 0 && s.saved; s.originals = s.originals[1:] {
+		if err := s.dir.discard(s.originals[0]); err != nil {
 			return err
 		}
-		s.original = ""
 	}
 	if !s.draft.Complete || s.published {
 		return nil

@@ -5,31 +5,37 @@ import (
 	"sync"
 
 	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/internal/text"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // rangeBytes is large enough to hide the cost of starting a range, and small enough for the cores to finish together.
 const rangeBytes = 4 << 20
 
 // cutIntoRanges divides the large files into parts that can be read at the same time.
-func cutIntoRanges(files []*filePart, charset *text.Charset) (parts []*filePart) {
+func cutIntoRanges(files []*filePart, divider format.Divider) (parts []*filePart, err error) {
 	for _, file := range files {
-		if file.size <= rangeBytes {
+		var cuts []int64
+		if file.Size > rangeBytes {
+			if cuts, err = divider.Cuts(file.File, rangeBytes); err != nil {
+				return nil, err
+			}
+		}
+		if len(cuts) == 0 {
 			parts = append(parts, file)
 			continue
 		}
-		ranges := text.NewRanges(file.path, charset)
-		add := func(r byteRange) {
-			parts = append(parts, &filePart{listedFile: file.listedFile, unread: []byteRange{r}, ranges: ranges})
-		}
+		cuts, end := cuts[:len(cuts)-1], cuts[len(cuts)-1]
 		for _, rest := range file.unread {
-			for ; rest.lo+rangeBytes < min(rest.hi, file.size); rest.lo += rangeBytes {
-				add(byteRange{rest.lo, rest.lo + rangeBytes})
+			for ; len(cuts) > 0 && cuts[0] < rest.Hi; cuts = cuts[1:] {
+				if first := rest; rest.Lo < cuts[0] {
+					first.Hi, rest = cuts[0], format.Range{Lo: cuts[0], Hi: rest.Hi}
+					parts = append(parts, &filePart{file.listedFile, []format.Range{first}, end})
+				}
 			}
-			add(rest)
+			parts = append(parts, &filePart{file.listedFile, []format.Range{rest}, end})
 		}
 	}
-	return parts
+	return parts, nil
 }
 
 // A partQueue holds the parts that none of a member's processors has taken.
@@ -108,9 +114,4 @@ func (b *fileBatch[T]) saveUnread(unread *unreadWriter) {
 	b.queue.save(b.saves, unread)
 }
 
-func (b *fileBatch[T]) Close() error {
-	if b.part == nil {
-		return nil
-	}
-	return b.part.close()
-}
+func (b *fileBatch[T]) Close() error { return b.reader.close() }

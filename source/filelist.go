@@ -11,22 +11,24 @@ import (
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // A listedFile is a file that a source will read.
 type listedFile struct {
-	path  string
-	name  string // within the directory, with slashes
-	size  int64  // 0 for a pipe
+	*format.File
 	stamp uint32 // changes with the size and the time of modification
 }
 
-func newListedFile(path, name string, info fs.FileInfo) listedFile {
+func (o fileOptions) newListedFile(path, name string, info fs.FileInfo) listedFile {
+	file := &format.File{Options: o.Options, Path: path, Name: name}
 	if !info.Mode().IsRegular() {
-		return listedFile{path: path, name: name}
+		return listedFile{File: file}
 	}
+	file.Size = info.Size()
 	facts := binary.AppendVarint(binary.AppendVarint(nil, info.Size()), info.ModTime().UnixNano())
-	return listedFile{path, name, info.Size(), crc32.ChecksumIEEE(facts)}
+	return listedFile{file, crc32.ChecksumIEEE(facts)}
 }
 
 // isPipe reports whether the source reads something that can be read only once.
@@ -47,7 +49,7 @@ func (o fileOptions) find(name string) (listedFile, error) {
 	if err != nil {
 		return listedFile{}, err
 	}
-	return newListedFile(path, name, info), nil
+	return o.newListedFile(path, name, info), nil
 }
 
 // list returns the files that match, in the order of their names.
@@ -57,24 +59,24 @@ func (o fileOptions) list() (files []listedFile, err error) {
 	case err != nil:
 		return nil, err
 	case info.IsDir():
-		if files, err = glob(o.dir, o.glob); err != nil {
+		if files, err = o.matches(); err != nil {
 			return nil, fmt.Errorf("listing %s: %w", o.dir, err)
 		}
 	case doublestar.MatchUnvalidated(o.glob, name):
-		files = []listedFile{newListedFile(o.dir, name, info)}
+		files = []listedFile{o.newListedFile(o.dir, name, info)}
 	}
 	return files, nil
 }
 
-// glob returns the regular files in dir that match pattern, and the links to such files.
-func glob(dir, pattern string) (files []listedFile, err error) {
-	names, err := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
+// matches returns the regular files in the directory that match the glob, and the links to such files.
+func (o fileOptions) matches() (files []listedFile, err error) {
+	names, err := doublestar.Glob(os.DirFS(o.dir), o.glob, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		path := filepath.Join(dir, filepath.FromSlash(name))
+		path := filepath.Join(o.dir, filepath.FromSlash(name))
 		info, err := os.Stat(path)
 		if err != nil {
 			if _, linkErr := os.Lstat(path); errors.Is(linkErr, fs.ErrNotExist) { // gone since it was listed
@@ -83,7 +85,7 @@ func glob(dir, pattern string) (files []listedFile, err error) {
 			return nil, err
 		}
 		if info.Mode().IsRegular() {
-			files = append(files, newListedFile(path, name, info))
+			files = append(files, o.newListedFile(path, name, info))
 		}
 	}
 	return files, nil

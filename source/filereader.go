@@ -3,103 +3,106 @@ package source
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"math"
 	"os"
 
 	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/internal/text"
+	"github.com/ramjet/ramjet/internal/format"
 )
-
-// A byteRange stands for the lines that start from offset lo to before hi.
-type byteRange struct{ lo, hi int64 }
-
-var wholeFile = byteRange{0, math.MaxInt64}
 
 // A filePart is what one processor has yet to read of a file.
 type filePart struct {
 	listedFile
-	unread []byteRange  // in order
-	ranges *text.Ranges // shared by the parts of a file; nil until it is needed
+	unread []format.Range // in order
+	end    int64          // the position of the file's end, if it has been cut into ranges
+}
 
-	// Set while the first unread range is open.
-	file          *os.File
-	lines         *text.Reader
+// unreadBytes is an estimate, since a position need not be an offset in the file.
+func (p *filePart) unreadBytes() int64 {
+	if p.end == 0 {
+		return p.Size
+	}
+	var positions int64
+	for _, r := range p.unread {
+		positions += max(min(r.Hi, p.end)-r.Lo, 0)
+	}
+	return int64(float64(positions) / float64(p.end) * float64(p.Size))
+}
+
+// An openRange is a range of a file that is being read.
+type openRange[T any] struct {
+	format.Cursor[T]
+	content       *os.File
 	stopInterrupt func() bool
 }
 
-func (p *filePart) unreadBytes() (n int64) {
-	for _, r := range p.unread {
-		n += max(min(r.hi, p.size)-r.lo, 0)
+func openFile[T any](ctx context.Context, input format.Input[T], file *format.File, r format.Range) (*openRange[T], error) {
+	content, err := os.Open(file.Path)
+	if err != nil {
+		return nil, err
 	}
-	return n
+	cursor, err := input.Open(ctx, file, content, r)
+	if err != nil {
+		return nil, errors.Join(err, content.Close())
+	}
+	return &openRange[T]{cursor, content, interruptReads(ctx, content)}, nil
 }
 
-func (p *filePart) open(ctx context.Context, charset *text.Charset) (err error) {
-	if p.file, err = os.Open(p.path); err != nil {
-		return err
-	}
-	p.stopInterrupt = interruptReads(ctx, p.file)
-	first := p.unread[0]
-	if first == wholeFile { // with no seeking, which a pipe does not allow
-		p.lines = text.NewReader(p.path, p.file, charset)
-		return nil
-	}
-	if p.ranges == nil {
-		p.ranges = text.NewRanges(p.path, charset)
-	}
-	p.lines, err = p.ranges.NewReader(p.file, first.lo, first.hi)
-	return err
+// Close closes the file first, as the cursor may be waiting for it.
+func (o *openRange[T]) Close() error {
+	o.stopInterrupt()
+	return errors.Join(o.content.Close(), o.Cursor.Close())
 }
 
-// close does nothing unless the part is open.
-func (p *filePart) close() error {
-	if p.file == nil {
-		return nil
-	}
-	file := p.file
-	p.stopInterrupt()
-	p.file, p.lines = nil, nil
-	return file.Close()
-}
-
-// A fileReader moves lines from any of a processor's files to its outbox.
+// A fileReader moves records from any of a processor's files to its outbox.
 type fileReader[T any] struct {
-	ctx     core.Context
-	plan    core.SourcePlan
-	charset *text.Charset
-	convert lineConverter[T]
+	ctx    core.Context
+	plan   core.SourcePlan
+	input  format.Input[T]
+	census *format.Census // nil unless the input is a pipe, whose fields are checked as it is read
 
-	lines text.Lines
-	items []T
+	open  map[*filePart]*openRange[T] // at their first unread ranges
+	batch format.Batch[T]
 }
 
-// read adds the part's next lines. It opens the part if need be, and closes it
-// and its partition at the end. Once it has added lines, Fill must return.
+// read adds the part's next records. It opens the part if need be, and closes it
+// and its partition at the end. Once it has added records, Fill must return.
 func (r *fileReader[T]) read(part *filePart, out *core.Outbox[T]) (added, ended bool, err error) {
-	if part.file == nil {
-		if err := part.open(r.ctx, r.charset); err != nil {
+	cursor := r.open[part]
+	if cursor == nil {
+		if cursor, err = openFile(r.ctx, r.input, part.File, part.unread[0]); err != nil {
 			return false, false, err
 		}
+		r.open[part] = cursor
 	}
-	switch err = part.lines.Read(&r.lines); {
+	switch err = cursor.Read(&r.batch); {
 	case err == nil:
-		part.unread[0].lo = part.lines.Offset()
-	case errors.Is(err, io.EOF):
-		part.unread, err = part.unread[1:], part.close()
+		part.unread[0].Lo, part.unread[0].Reached = cursor.Position(), true
+	case err == io.EOF: //nolint:errorlint // one that is wrapped says that a file is cut short
+		delete(r.open, part)
+		part.unread, err = part.unread[1:], errors.Join(cursor.Close(), blameCensus(part.Path, r.census))
 	}
 	if err != nil {
 		return false, false, err
 	}
-	added, err = r.handOver(out, part.path, part.name)
+	added, err = handOver(out, part.Path, &r.batch, r.plan)
 	if ended = len(part.unread) == 0; ended {
-		out.Close(part.path)
+		out.Close(part.Path)
 	}
 	return added, ended, err
 }
 
-// handOver lends out the lines that were read last, which are from the named file.
-func (r *fileReader[T]) handOver(out *core.Outbox[T], partition, file string) (added bool, err error) {
-	r.items = r.convert(file, r.lines.Text, r.items)
-	return len(r.items)+len(r.lines.Invalid) > 0, handOverLines(out, partition, r.items, &r.lines, r.plan)
+func (r *fileReader[T]) close() (err error) {
+	for _, cursor := range r.open {
+		err = errors.Join(err, cursor.Close())
+	}
+	return err
+}
+
+func blameCensus(input string, census *format.Census) error {
+	if census == nil || census.Err() == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", input, census.Err())
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // A fileProcessor is a processor of [Files].
@@ -20,10 +21,18 @@ type fileProcessor[T any] interface {
 type resumableFiles[T any] struct {
 	fileProcessor[T]
 	work    *fileWork
+	check   func() error
 	custody custody[savedFiles]
 }
 
 const unreadStateName = "unread files"
+
+func (r *resumableFiles[T]) Start() error {
+	if err := r.fileProcessor.Start(); err != nil {
+		return err
+	}
+	return r.check()
+}
 
 func (r *resumableFiles[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
 	return r.custody.fill(ctx, out, r.fileProcessor.Fill)
@@ -56,7 +65,10 @@ type savedFile struct {
 	Stamp  uint32
 }
 
-type savedRange struct{ From, To int64 }
+type savedRange struct {
+	From, To int64
+	Reached  bool
+}
 
 // An unreadWriter lists parts compactly, provided that they come mostly in order.
 type unreadWriter struct {
@@ -72,25 +84,25 @@ func (w *unreadWriter) add(part *filePart) {
 	if len(part.unread) == 0 {
 		return
 	}
-	if part.name != w.lastName {
+	if part.Name != w.lastName {
 		shared := 0
-		for shared < min(len(part.name), len(w.lastName), math.MaxUint8) && part.name[shared] == w.lastName[shared] {
+		for shared < min(len(part.Name), len(w.lastName), math.MaxUint8) && part.Name[shared] == w.lastName[shared] {
 			shared++
 		}
-		w.saved.Files = append(w.saved.Files, savedFile{uint8(shared), part.name[shared:], part.stamp})
-		w.lastName = part.name
+		w.saved.Files = append(w.saved.Files, savedFile{uint8(shared), part.Name[shared:], part.stamp})
+		w.lastName = part.Name
 	}
 	for _, r := range part.unread {
-		if r != wholeFile {
+		if r != format.Whole {
 			w.addRange(len(w.saved.Files)-1, r)
 		}
 	}
 }
 
-func (w *unreadWriter) addRange(file int, r byteRange) {
-	if ranges := w.saved.Ranges[file]; len(ranges) > 0 && ranges[len(ranges)-1].To == r.lo {
-		ranges[len(ranges)-1].To = r.hi
+func (w *unreadWriter) addRange(file int, r format.Range) {
+	if ranges := w.saved.Ranges[file]; len(ranges) > 0 && ranges[len(ranges)-1].To == r.Lo {
+		ranges[len(ranges)-1].To = r.Hi
 	} else {
-		w.saved.Ranges[file] = append(ranges, savedRange{r.lo, r.hi})
+		w.saved.Ranges[file] = append(ranges, savedRange{r.Lo, r.Hi, r.Reached})
 	}
 }

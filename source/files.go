@@ -9,12 +9,16 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 	"github.com/ramjet/ramjet/internal/text"
 )
 
 // Files returns a bounded source of the lines of the files in a directory, or
 // of one file, which may be a pipe such as /dev/stdin. The files are listed
 // when the job starts, and must not change while it reads them.
+//
+// A file whose name ends in .gz or .zst is decompressed. See [FileSource.CSV], [FileSource.JSONLines] and
+// [FileSource.JSONArray] for files of records.
 //
 // LF, CRLF and CR end a line, and a last line needs no terminator. A line that
 // is not valid in the charset fails the job, unless the stage takes dead
@@ -36,7 +40,7 @@ func Files(dir string) FileSource[string] { return linesOf(fileOptions{dir: dir}
 // It begins at the end of the files that are there, and skips the rest of any
 // line that is unfinished; see [FileSource.From]. Later files are read from
 // their start. Lines are as for [Files], but one is emitted only once it has
-// its terminator. After a restart it goes on where it was.
+// its terminator. After a restart it goes on where it was. It does not read compressed files.
 //
 // It knows a file by its identity, by its first 256 bytes and by the last 1,024
 // that it has read. So it follows one that is renamed, copied and truncated, or
@@ -55,27 +59,26 @@ func FileWatcher(dir string) FileSource[string] {
 }
 
 func linesOf(options fileOptions) FileSource[string] {
-	options.glob, options.charset = "*", text.UTF8
-	return FileSource[string]{options, func(_ string, lines, _ []string) []string { return lines }}
+	options.glob, options.Charset, options.MaxExpansion = "*", text.UTF8, format.DefaultMaxExpansion
+	return FileSource[string]{options: options, input: format.Lines()}
 }
 
 // A FileSource reads files as items of T. See [Files] and [FileWatcher].
 type FileSource[T any] struct {
 	options fileOptions
-	convert lineConverter[T]
+	input   format.Input[T]
+	// counted returns the input that shows its records to a census. It is nil unless records may lack fields.
+	counted func(*format.Census) format.Input[T]
 }
 
 type fileOptions struct {
-	dir, glob          string
-	charset            *text.Charset
-	from               Position
-	allowEmpty, stream bool
-	watch, perMember   bool
-	err                error
+	format.Options
+	dir, glob        string
+	from             Position
+	stream           bool
+	watch, perMember bool
+	err              error
 }
-
-// A lineConverter returns an item for each of a file's lines. It may reuse the memory of its last result.
-type lineConverter[T any] func(file string, lines []string, last []T) []T
 
 // Glob selects the files whose paths within the directory match pattern. The
 // default is "*". The syntax has *, ?, [a-c], [!a], {csv,txt} and backslash
@@ -99,32 +102,24 @@ func (f FileSource[T]) Glob(pattern string) FileSource[T] {
 // default is UTF-8. A UTF-8 or UTF-16 byte-order mark overrides it, and is dropped.
 func (f FileSource[T]) Charset(name string) FileSource[T] {
 	charset, err := text.LookupCharset(name)
-	f.options.charset = charset
+	f.options.Charset = charset
 	return f.withMistake(err)
 }
 
-// MapLines has the source give fn's result in place of each line. file is the
-// path within the directory, with slashes, or the base name of a single file.
-// For a watched file that has been rotated to a name that the glob does not match, it is the name from before.
-// Several processors may call fn at once.
-func (f FileSource[T]) MapLines[R any](fn func(file, line string) R) FileSource[R] {
-	mapped := FileSource[R]{f.options, func(file string, lines []string, last []R) []R {
-		items := last[:0]
-		for _, line := range lines {
-			items = append(items, fn(file, line))
-		}
-		return items
-	}}
-	if fn == nil {
-		return mapped.withMistake(nilFunction("MapLines"))
+// MaxExpansion sets how many times its own size a compressed file may give, once it has given 256 MiB.
+// One that gives more fails the job, so that a small file cannot keep it busy for hours. The default is 500.
+func (f FileSource[T]) MaxExpansion(times int) FileSource[T] {
+	if f.options.MaxExpansion = int64(times); times < 1 {
+		return f.withMistake(fmt.Errorf("MaxExpansion(%d): it must be at least 1", times))
 	}
-	return mapped
+	return f
 }
 
-// AllowEmpty makes it a success, with no items, if no file matches. A missing directory is still an error.
+// AllowEmpty makes it a success, with no items, if no file matches, or if a CSV file or JSON array has no text.
+// A missing directory is still an error.
 // A [FileWatcher] always allows that.
 func (f FileSource[T]) AllowEmpty() FileSource[T] {
-	f.options.allowEmpty = true
+	f.options.AllowEmpty = true
 	return f
 }
 
@@ -165,6 +160,7 @@ func (f FileSource[T]) PerMember() FileSource[T] {
 // SourceVertex implements [core.Source]. Every member has a processor, if only to check that it sees the same files.
 func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
 	if f.options.watch {
+		f = f.withMistake(f.checkWatchable())
 		return core.SourceVertex[T]{Name: "file-watcher", Supplier: f.watcherSupplier, LocalParallelism: 1, Rejects: true, Resumes: true, Err: f.options.err}
 	}
 	return core.SourceVertex[T]{
@@ -174,13 +170,28 @@ func (f FileSource[T]) SourceVertex() core.SourceVertex[T] {
 	}
 }
 
+func (f FileSource[T]) checkWatchable() error {
+	switch _, isText := f.input.(format.Text[T]); {
+	case !isText && f.options.err == nil:
+		return errors.New("FileWatcher reads only lines, CSV and JSON Lines, which are whole at the end of any record")
+	case format.IsCompressed(f.options.glob):
+		return fmt.Errorf("FileWatcher does not read compressed files, which are all that %q matches; use Files", f.options.glob)
+	}
+	return nil
+}
+
 func (f FileSource[T]) withMistake(err error) FileSource[T] {
 	f.options.err = errors.Join(f.options.err, err)
 	return f
 }
 
 func (f FileSource[T]) newReader(ctx core.Context, plan core.SourcePlan) fileReader[T] {
-	return fileReader[T]{ctx: ctx, plan: plan, charset: f.options.charset, convert: f.convert}
+	r := fileReader[T]{ctx: ctx, plan: plan, input: f.input, open: map[*filePart]*openRange[T]{}}
+	if f.counted != nil && f.options.isPipe() {
+		r.census = format.NewCensus[T]()
+		r.input = f.counted(r.census)
+	}
+	return r
 }
 
 func (f FileSource[T]) supplier(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {
@@ -191,11 +202,12 @@ func (f FileSource[T]) supplier(plan core.SourcePlan) core.Supplier[core.SourceP
 		}
 		roll, err := f.options.callRoll(member)
 		newProcessor := f.processors(work, plan)
+		check := sync.OnceValue(func() error { return f.checkFilled(work) })
 		return func(ctx core.Context) (core.SourceProcessor[T], error) {
 			if isPipe {
 				return newProcessor(ctx), nil
 			}
-			return &resumableFiles[T]{newProcessor(ctx), work, custody[savedFiles]{rollCall: roll, ctx: ctx, stateName: unreadStateName}}, nil
+			return &resumableFiles[T]{newProcessor(ctx), work, check, custody[savedFiles]{rollCall: roll, ctx: ctx, stateName: unreadStateName}}, nil
 		}, err
 	}
 }
@@ -208,7 +220,7 @@ func (f FileSource[T]) processors(work *fileWork, plan core.SourcePlan) func(cor
 		}
 	}
 	queue := sync.OnceValues(func() (*partQueue, error) {
-		parts, err := work.batchShare(plan.OrderFree)
+		parts, err := work.batchShare(plan.OrderFree, f.input)
 		return &partQueue{parts: parts}, err
 	})
 	return func(ctx core.Context) fileProcessor[T] {

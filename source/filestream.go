@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 
 	"github.com/ramjet/ramjet/core"
 )
@@ -25,8 +24,8 @@ func (s *fileStream[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done boo
 	if !s.opened {
 		s.opened = true
 		for _, file := range s.files {
-			out.Open(file.path)
-			s.schedule.add(file.path, file)
+			out.Open(file.Path)
+			s.schedule.add(file.Path, file)
 		}
 	}
 	for s.schedule.len() > 0 && ctx.Err() == nil {
@@ -47,9 +46,4 @@ func (s *fileStream[T]) saveUnread(unread *unreadWriter) {
 	}
 }
 
-func (s *fileStream[T]) Close() (err error) {
-	for _, file := range s.files {
-		err = errors.Join(err, file.close())
-	}
-	return err
-}
+func (s *fileStream[T]) Close() error { return s.reader.close() }

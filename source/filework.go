@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // fileWork is what a member's processors have to read.
@@ -35,7 +36,7 @@ func newFileWork(options fileOptions, member core.Context) *fileWork {
 			return w.check(w.saved, "cannot resume")
 		}
 		parts, err := w.list()
-		if err == nil && len(parts) == 0 && !options.allowEmpty {
+		if err == nil && len(parts) == 0 && !options.AllowEmpty {
 			err = fmt.Errorf("no file in %s matches %q; use AllowEmpty if that is no mistake", options.dir, options.glob)
 		}
 		return parts, err
@@ -47,7 +48,7 @@ func newFileWork(options fileOptions, member core.Context) *fileWork {
 func (w *fileWork) list() (parts []*filePart, err error) {
 	files, err := w.options.list()
 	for _, file := range files {
-		parts = append(parts, &filePart{listedFile: file, unread: []byteRange{wholeFile}})
+		parts = append(parts, &filePart{listedFile: file, unread: []format.Range{format.Whole}})
 	}
 	if err != nil || w.sharers == 1 {
 		return parts, w.blame(err)
@@ -84,19 +85,19 @@ func (w *fileWork) check(all []savedFiles, failure string) (parts []*filePart, e
 				byName[name], parts = part, append(parts, part)
 			}
 			if part.stamp != f.Stamp {
-				return nil, mismatch("%s has changed in size or time of modification since it was listed", part.path)
+				return nil, mismatch("%s has changed in size or time of modification since it was listed", part.Path)
 			}
 			for _, r := range saved.Ranges[i] {
-				part.unread = append(part.unread, byteRange{r.From, r.To})
+				part.unread = append(part.unread, format.Range{Lo: r.From, Hi: r.To, Reached: r.Reached})
 			}
 			if len(part.unread) == 0 {
-				part.unread = []byteRange{wholeFile}
+				part.unread = []format.Range{format.Whole}
 			}
 		}
 	}
-	slices.SortFunc(parts, func(a, b *filePart) int { return cmp.Compare(a.name, b.name) })
+	slices.SortFunc(parts, func(a, b *filePart) int { return cmp.Compare(a.Name, b.Name) })
 	for _, part := range parts {
-		slices.SortFunc(part.unread, func(a, b byteRange) int { return cmp.Compare(a.lo, b.lo) })
+		slices.SortFunc(part.unread, func(a, b format.Range) int { return cmp.Compare(a.Lo, b.Lo) })
 	}
 	return parts, nil
 }
@@ -113,11 +114,12 @@ func (w *fileWork) blame(err error) error {
 }
 
 // batchShare returns the parts that this member reads of bounded input.
-func (w *fileWork) batchShare(orderFree bool) ([]*filePart, error) {
+func (w *fileWork) batchShare(orderFree bool, divider format.Divider) ([]*filePart, error) {
 	parts, err := w.parts()
 	switch processors := w.member.LocalParallelism; {
+	case err != nil:
 	case orderFree && processors*w.sharers > 1:
-		parts = cutIntoRanges(parts, w.options.charset)
+		parts, err = cutIntoRanges(parts, divider)
 	case processors == 1 && w.place > 0: // the first member reads all files, in the order of their names
 		return nil, err
 	case processors == 1:

@@ -1,10 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 	"github.com/ramjet/ramjet/internal/text"
 )
 
@@ -12,19 +15,20 @@ import (
 // A longer one fails the job, so that input which is not text cannot use up the memory.
 const MaxLineBytes = text.MaxLineBytes
 
-// handOverLines lends out the items that were made of the valid lines, and rejects the others.
-func handOverLines[T any](out *core.Outbox[T], partition string, items []T, lines *text.Lines, plan core.SourcePlan) error {
-	batch := core.Batch[T]{Items: items}
+// handOver lends out a batch's items, and rejects its bad records. It reports whether there were any of either.
+func handOver[T any](out *core.Outbox[T], partition string, b *format.Batch[T], plan core.SourcePlan) (added bool, err error) {
+	batch := core.Batch[T]{Items: b.Items}
 	if plan.Positions {
-		batch.Positions = lines.Offsets
+		batch.Positions = b.Positions
 	}
 	out.AddBatch(partition, batch)
-	for _, line := range lines.Invalid {
-		if err := out.Reject(partition, line.Offset, line.Raw, line.Err); err != nil {
-			return err
+	slices.SortFunc(b.Bad, func(a, b format.BadRecord) int { return cmp.Compare(a.Offset, b.Offset) })
+	for _, bad := range b.Bad {
+		if err := out.Reject(partition, bad.Offset, bad.Raw, bad.Err); err != nil {
+			return true, err
 		}
 	}
-	return nil
+	return len(b.Items)+len(b.Bad) > 0, nil
 }
 
 // interruptReads has r's reads fail once ctx is done, until stop is called.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 	"github.com/ramjet/ramjet/internal/text"
 )
 
@@ -78,7 +79,8 @@ func (r *socketReader) Fill(ctx context.Context, out *core.Outbox[string]) (done
 		}
 	}
 	readErr := r.reader.Read(&r.lines)
-	if err := handOverLines(out, r.source.address, r.lines.Text, &r.lines, r.plan); err != nil || readErr == nil {
+	batch := format.Batch[string]{Items: r.lines.Text, Positions: r.lines.Offsets, Bad: r.lines.Invalid}
+	if _, err := handOver(out, r.source.address, &batch, r.plan); err != nil || readErr == nil {
 		return false, err
 	}
 	if errors.Is(readErr, io.EOF) && r.source.reconnect == 0 {

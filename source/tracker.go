@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 const (
@@ -119,7 +121,7 @@ func (k *tracker) follow(t *trail, links []sighting) error {
 			return errFileChanged // with no text to go by, this may be another file that was given the same identity
 		}
 		if s.name != t.Name {
-			t.Name, t.ranges, t.since = s.name, nil, k.now
+			t.Name, t.growing, t.since = s.name, format.Growing{}, k.now
 		}
 		t.whereabouts, t.path, t.matches = listed, k.dir.path(s.name), s.matches
 		return t.check(s.size, s.modified, k.now)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ramjet/ramjet/internal/text"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // errFileChanged says that a file is no longer as the last scan found it. The next scan sorts that out.
@@ -22,7 +22,7 @@ type trail struct {
 	path        string
 	matches     bool
 	file        *os.File // opened when it is needed
-	ranges      *text.Ranges
+	growing     format.Growing
 
 	examined int64     // no line that is still to be read ends before here
 	trusted  bool      // the bookmark fits, and any change would show in Size or Modified
@@ -186,7 +186,7 @@ func (t *trail) readHead() error {
 func (t *trail) moveTo(other *trail, now time.Time) {
 	t.close()
 	t.Name, t.ID, t.Size, t.Modified = other.Name, other.ID, other.Size, other.Modified
-	t.path, t.matches, t.file, t.ranges = other.path, other.matches, other.file, nil
+	t.path, t.matches, t.file, t.growing = other.path, other.matches, other.file, format.Growing{}
 	t.whereabouts, t.examined, t.trusted, t.since = other.whereabouts, t.Bookmark.Offset, false, now
 	other.file, other.whereabouts = nil, lost
 }
@@ -208,12 +208,10 @@ func (t *trail) skipToEnd() error {
 	return err
 }
 
-// read gives the next finished lines, of those that were there at the last scan. They come from the same
+// read gives the next finished records, of those that were there at the last scan. They come from the same
 // read as the bytes before the bookmark, which shows that they belong to the text. buf is scratch space.
-func (t *trail) read(charset *text.Charset, buf []byte, lines *text.Lines) error {
-	if t.ranges == nil {
-		t.ranges = text.NewRanges(t.path, charset)
-	}
+func (t *trail) read[T any](input format.Text[T], options format.Options, buf []byte, batch *format.Batch[T]) error {
+	file := &format.File{Options: options, Path: t.path, Name: t.matchingName()}
 	for length := int64(readBytes); ; length *= 2 {
 		offset := t.Bookmark.Offset
 		end := min(offset+length, t.Size)
@@ -224,7 +222,7 @@ func (t *trail) read(charset *text.Charset, buf []byte, lines *text.Lines) error
 		if fits, err := t.Bookmark.fits(t, excerpt); !fits {
 			return cmp.Or(err, errFileChanged)
 		}
-		next, err := t.ranges.ReadFinished(t, excerpt, offset, lines)
+		next, err := input.ReadFinished(&t.growing, file, t, excerpt, offset, batch)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 const (
@@ -27,7 +28,7 @@ func (f FileSource[T]) watcherSupplier(plan core.SourcePlan) core.Supplier[core.
 				return &auditor[T]{ctx: ctx, dir: dir}, nil
 			}
 			return &watcher[T]{
-				reader: f.newReader(ctx, plan), from: f.options.from, shared: shared,
+				ctx: ctx, plan: plan, options: f.options, input: f.input.(format.Text[T]), shared: shared,
 				custody: custody[savedWatcher]{rollCall: roll, ctx: ctx, stateName: watcherStateName},
 				tracker: tracker{dir: dir, logger: ctx.Logger},
 				timer:   newScanTimer(ctx),
@@ -40,11 +41,14 @@ func (f FileSource[T]) watcherSupplier(plan core.SourcePlan) core.Supplier[core.
 
 // A watcher is the processor of [FileWatcher].
 type watcher[T any] struct {
-	reader  fileReader[T]
-	from    Position
+	ctx     core.Context
+	plan    core.SourcePlan
+	options fileOptions
+	input   format.Text[T]
 	tracker tracker
 	timer   *scanTimer
 	buf     []byte
+	batch   format.Batch[T]
 
 	custody custody[savedWatcher]
 	shared  bool   // with other members
@@ -103,7 +107,7 @@ func (w *watcher[T]) Start() error {
 	}
 	switch info, err := os.Stat(w.tracker.dir.root); {
 	case err != nil && w.shared:
-		return notShared(fmt.Errorf("on member %s: %w", memberLabel(w.reader.ctx), err))
+		return notShared(fmt.Errorf("on member %s: %w", memberLabel(w.ctx), err))
 	case err != nil:
 		return err
 	case !info.IsDir():
@@ -111,12 +115,12 @@ func (w *watcher[T]) Start() error {
 	case w.restored:
 		return nil
 	}
-	return w.tracker.start(w.from)
+	return w.tracker.start(w.options.from)
 }
 
 func (w *watcher[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
 	if w.shared && w.audit == nil {
-		w.audit = startAudit(w.reader.ctx, w.tracker.dir)
+		w.audit = startAudit(w.ctx, w.tracker.dir)
 	}
 	done, err = w.custody.fill(ctx, out, w.fill)
 	return done && (w.audit == nil || w.audit.end()), err
@@ -214,12 +218,12 @@ func (w *watcher[T]) closeIfOver(f *feed, out *core.Outbox[T]) {
 func (w *watcher[T]) read(out *core.Outbox[T]) (added bool, err error) {
 	f := w.schedule.next(out.Progress)
 	if t := f.unread(); t != nil {
-		switch err = t.read(w.reader.charset, w.buf, &w.reader.lines); {
+		switch err = w.readTrail(t); {
 		case errors.Is(err, errFileChanged):
 			t.trusted, w.scanned, err = false, false, nil
 			w.timer.prompt()
 		case err == nil:
-			added, err = w.reader.handOver(out, f.partition, t.matchingName())
+			added, err = handOver(out, f.partition, &w.batch, w.plan)
 		}
 		if !t.hasUnread() {
 			w.tracker.release(t)
@@ -231,9 +235,27 @@ func (w *watcher[T]) read(out *core.Outbox[T]) (added bool, err error) {
 	return added, err
 }
 
+// readTrail fills the batch, and warns of a file that gives no records for a reason.
+func (w *watcher[T]) readTrail(t *trail) error {
+	offset := t.Bookmark.Offset
+	if format.IsCompressed(t.Name) {
+		if w.batch.Reset(); offset == 0 {
+			w.ctx.Logger.Warn("a watched file is compressed, and so is not read", "file", t.path)
+		}
+		return t.skipToEnd()
+	}
+	if err := t.read(w.input, w.options.Options, w.buf, &w.batch); err != nil {
+		return err
+	}
+	if cause := t.growing.Missing(); cause != nil && t.Bookmark.Offset > offset {
+		w.ctx.Logger.Warn("a watched file has no header so far", "file", t.path, "cause", cause)
+	}
+	return nil
+}
+
 // reportCaughtUp lets silent partitions go idle beside a busy one. A fill that adds nothing says that of all.
 func (w *watcher[T]) reportCaughtUp(out *core.Outbox[T]) {
-	if w.reader.plan.EventTime == nil || time.Since(w.reportedAt) < caughtUpEvery {
+	if w.plan.EventTime == nil || time.Since(w.reportedAt) < caughtUpEvery {
 		return
 	}
 	w.reportedAt = time.Now()

@@ -8,18 +8,22 @@ package text
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // A Charset is a way to write text as bytes.
 type Charset struct {
 	name     string
 	encoding encoding.Encoding
-	lf, cr   []byte // one code unit each
+	// These are one code unit each.
+	lf, cr, quote []byte
 }
 
 // UTF8 is the default charset.
@@ -36,7 +40,7 @@ func LookupCharset(name string) (*Charset, error) {
 
 func newCharset(name string, enc encoding.Encoding) *Charset {
 	c := &Charset{name: name, encoding: enc}
-	c.lf, c.cr = c.encodeLine([]byte("\n")), c.encodeLine([]byte("\r"))
+	c.lf, c.cr, c.quote = c.encodeLine([]byte("\n")), c.encodeLine([]byte("\r")), c.encodeLine([]byte(`"`))
 	return c
 }
 
@@ -44,6 +48,29 @@ func (c *Charset) isUTF8() bool { return c.encoding == unicode.UTF8 }
 
 // unit is the size in bytes of a code unit, and so of a line terminator.
 func (c *Charset) unit() int { return len(c.lf) }
+
+// ascii returns the code unit with which data starts if that is an ASCII character, and else some other byte.
+func (c *Charset) ascii(data []byte) byte {
+	switch {
+	case c.unit() == 1:
+		return data[0]
+	case c.lf[0] == 0 && data[0] == 0:
+		return data[1]
+	case c.lf[1] == 0 && data[1] == 0:
+		return data[0]
+	}
+	return utf8.RuneSelf
+}
+
+// NewDecoder returns all of a text as UTF-8, without its byte-order mark. Bytes that are
+// not valid come through as they are if the text is UTF-8, and as U+FFFD if it is not.
+func (c *Charset) NewDecoder(r io.Reader) io.Reader {
+	var decoder transform.Transformer = transform.Nop
+	if !c.isUTF8() {
+		decoder = c.encoding.NewDecoder()
+	}
+	return transform.NewReader(r, unicode.BOMOverride(decoder))
+}
 
 // lineEncoding is the encoding for a piece from within a text, where there is no byte-order mark.
 func (c *Charset) lineEncoding() encoding.Encoding {

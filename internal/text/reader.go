@@ -2,9 +2,11 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,11 +22,13 @@ type Lines struct {
 	Offsets []int64 // where in the input each of Text starts
 	Invalid []InvalidLine
 
+	reader  *Reader
+	before  int64 // the lines that it had read before these
 	spans   []span
 	decoded []byte
 }
 
-// An InvalidLine has bytes that are not valid in the charset.
+// An InvalidLine has bytes that are not valid in the charset, or was rejected.
 type InvalidLine struct {
 	Raw    string
 	Offset int64
@@ -39,6 +43,28 @@ func (l *Lines) reset() {
 
 func (l *Lines) add(text string, offset int64) {
 	l.Text, l.Offsets = append(l.Text, text), append(l.Offsets, offset)
+}
+
+// Reject adds line i to the invalid ones. The caller takes it out of Text and Offsets.
+func (l *Lines) Reject(i int, cause error) {
+	l.Invalid = append(l.Invalid, InvalidLine{l.Text[i], l.Offsets[i], l.ErrorAt(i, cause)})
+}
+
+// ErrorAt blames line i, by the input's name and the line's number.
+func (l *Lines) ErrorAt(i int, cause error) error {
+	i, _ = slices.BinarySearchFunc(l.spans, l.Offsets[i], func(s span, offset int64) int { return cmp.Compare(l.reader.offset(s.lo), offset) })
+	return l.errorAtSpan(i, cause)
+}
+
+func (l *Lines) errorAtSpan(i int, cause error) error {
+	return l.reader.errorAt(l.before+int64(i+l.spans[i].joined), cause)
+}
+
+// DropBefore drops the lines that start before an offset.
+func (l *Lines) DropBefore(offset int64) {
+	n, _ := slices.BinarySearch(l.Offsets, offset)
+	l.Text, l.Offsets = slices.Delete(l.Text, 0, n), slices.Delete(l.Offsets, 0, n)
+	l.Invalid = slices.DeleteFunc(l.Invalid, func(line InvalidLine) bool { return line.Offset < offset })
 }
 
 // A Reader reads lines. LF, CRLF and CR end a line, and so does the end of the
@@ -58,21 +84,29 @@ func NewReader(name string, r io.Reader, charset *Charset) *Reader {
 	return &Reader{splitter: newSplitter(r, charset), name: name}
 }
 
+// Quoted has the reader take a field in double quotes, between any of the ASCII
+// separators, as part of one line whatever line breaks it has. With none it changes nothing.
+func (r *Reader) Quoted(separators string) *Reader {
+	r.separators = separators
+	return r
+}
+
 // Read replaces the content of lines. It reads until it has at least one line,
 // valid or not, and never waits for more. At the end it returns [io.EOF]. Lines
 // may come with any error; only io.EOF completes a line that has no terminator.
 func (r *Reader) Read(lines *Lines) (err error) {
 	lines.reset()
+	lines.reader, lines.before = r, r.linesRead
 	for lines.spans = lines.spans[:0]; len(lines.spans) == 0 && err == nil; {
 		lines.spans, err = r.next(lines.spans)
 	}
 	if errors.Is(err, ErrLineTooLong) {
-		return r.errorAt(0, err)
+		return r.errorAt(r.linesRead, err)
 	}
 	if len(lines.spans) > 0 && !r.shareUTF8(lines) {
 		r.decodeEach(lines)
 	}
-	r.linesRead += int64(len(lines.spans))
+	r.linesRead += int64(len(lines.spans) + r.joined)
 	return err
 }
 
@@ -105,7 +139,7 @@ func (r *Reader) decodeEach(lines *Lines) {
 			continue
 		}
 		cause := fmt.Errorf("%.60q is not valid %s; name the text's charset with the Charset option", raw, r.charset.name)
-		lines.Invalid = append(lines.Invalid, InvalidLine{string(raw), offset, r.errorAt(i, cause)})
+		lines.Invalid = append(lines.Invalid, InvalidLine{string(raw), offset, lines.errorAtSpan(i, cause)})
 	}
 	if cap(lines.decoded) > mostReadBytes {
 		lines.decoded = nil
@@ -140,9 +174,9 @@ func (r *Reader) share(text []byte) string {
 	return r.block.String()[r.block.Len()-len(text):]
 }
 
-// errorAt blames line i of the current read.
-func (r *Reader) errorAt(i int, cause error) error {
-	number := r.linesRead + int64(i) + 1
+// errorAt blames the line that follows so many of the reader's.
+func (r *Reader) errorAt(linesRead int64, cause error) error {
+	number := linesRead + 1
 	if r.linesBefore != nil {
 		before, err := r.linesBefore()
 		if err != nil {

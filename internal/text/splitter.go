@@ -27,6 +27,9 @@ type splitter struct {
 	readBytes int
 	limit     int64 // lines that start here or later belong to another range
 	growing   bool  // the end of the input does not end a line
+	// separators, unless empty, may come between fields in quotes, whose line breaks end no line.
+	separators string
+	joined     int // how many such line breaks the last read had
 
 	buf     []byte
 	base    int64 // the offset of buf[0]
@@ -39,7 +42,10 @@ type splitter struct {
 }
 
 // A span is where a line lies in a splitter's buffer, without its terminator.
-type span struct{ lo, hi int }
+type span struct {
+	lo, hi int
+	joined int // the quoted line breaks before it in its read
+}
 
 func newSplitter(from io.Reader, charset *Charset) splitter {
 	return splitter{from: from, charset: charset, readBytes: firstReadBytes, limit: math.MaxInt64, atHead: true}
@@ -66,17 +72,21 @@ func newRangeSplitter(file io.ReaderAt, charset *Charset, lo, hi int64) (splitte
 // next reads once, and returns the lines that this completes in the memory of
 // spans. They are valid until the next call, and also if there is an error.
 func (s *splitter) next(spans []span) ([]span, error) {
-	spans = spans[:0]
+	spans, s.joined = spans[:0], 0
 	err := s.read()
 	if s.atHead && !s.dropMark(err != nil) {
 		return spans, nil
 	}
 	spans = s.scan(spans)
-	if errors.Is(err, io.EOF) && !s.growing && s.start < len(s.buf) {
-		spans = append(spans, span{s.start, len(s.buf)})
+	atEnd := errors.Is(err, io.EOF) && !s.growing
+	if atEnd && s.start < len(s.buf) {
+		spans = append(spans, span{lo: s.start, hi: len(s.buf)})
 		s.start, s.scanned = len(s.buf), len(s.buf)
 	}
-	spans, ended := s.keepInRange(spans)
+	if spans = s.dropEarlier(spans); s.separators != "" {
+		spans = s.joinQuoted(spans, atEnd)
+	}
+	spans, ended := s.dropLater(spans)
 	switch {
 	case len(spans) > 0 && spans[0].hi-spans[0].lo > MaxLineBytes: // the others came of one read
 		return spans[:0], ErrLineTooLong
@@ -131,13 +141,13 @@ func (s *splitter) scan(spans []span) []span {
 	nextLF, nextCR := index(data, s.scanned, lf), index(data, s.scanned, cr)
 	for nextLF != nextCR { // they meet only at the end of data
 		if nextCR < nextLF {
-			spans = append(spans, span{start, nextCR})
+			spans = append(spans, span{lo: start, hi: nextCR})
 			start, afterCR = nextCR+unit, true
 			nextCR = index(data, start, cr)
 			continue
 		}
 		if !afterCR || nextLF > start {
-			spans = append(spans, span{start, nextLF})
+			spans = append(spans, span{lo: start, hi: nextLF})
 		}
 		start, afterCR = nextLF+unit, false
 		nextLF = index(data, start, lf)
@@ -146,16 +156,21 @@ func (s *splitter) scan(spans []span) []span {
 	return spans
 }
 
-// keepInRange drops the lines of other ranges, and reports whether this range has no more.
-func (s *splitter) keepInRange(spans []span) (_ []span, ended bool) {
+// dropEarlier drops the line that began in an earlier range.
+func (s *splitter) dropEarlier(spans []span) []span {
 	switch {
 	case s.skipping && len(spans) > 0:
 		spans, s.skipping = slices.Delete(spans, 0, 1), false
 	case s.skipping:
 		s.start = s.scanned
 	}
+	return spans
+}
+
+// dropLater drops the lines of later ranges, and reports whether this range has no more.
+func (s *splitter) dropLater(spans []span) (_ []span, ended bool) {
 	for len(spans) > 0 && s.offset(spans[len(spans)-1].lo) >= s.limit {
-		spans = spans[:len(spans)-1]
+		spans, s.joined = spans[:len(spans)-1], spans[len(spans)-1].joined
 	}
 	return spans, s.offset(s.start) >= s.limit
 }

@@ -1,0 +1,110 @@
+package format
+
+import (
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// A Census finds the fields of a struct that no JSON record fills. It is not safe for concurrent use.
+type Census struct {
+	unfilled []member
+	records  int
+	example  []string // the names in the first record
+}
+
+// A member is a field that JSON must fill.
+type member struct {
+	goName string
+	path   []memberName // from the record down
+}
+
+type memberName struct {
+	name  string
+	exact bool
+}
+
+// NewCensus returns a census of the fields of T, and of the structs within it, that are not optional.
+func NewCensus[T any]() *Census {
+	t := reflect.TypeFor[T]()
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return &Census{unfilled: appendMembers(nil, t, member{})}
+}
+
+func appendMembers(members []member, t reflect.Type, outer member) []member {
+	if !isRecord(t) || implements[json.Unmarshaler](t) || implements[json.UnmarshalerFrom](t) {
+		return members
+	}
+	mayLack := func(option string) bool { return option == "omitempty" || option == "omitzero" || option == "embed" }
+	for _, f := range appendFields(nil, t, "json", Field{}) {
+		if f.Optional || f.Type.Kind() == reflect.Interface || slices.ContainsFunc(f.Options, mayLack) {
+			continue
+		}
+		name := memberName{f.Name, slices.Contains(f.Options, "case:strict")}
+		m := member{strings.TrimPrefix(outer.goName+"."+f.GoName, "."), append(slices.Clone(outer.path), name)}
+		members = appendMembers(append(members, m), f.Type, m)
+	}
+	return members
+}
+
+// Done reports whether every field has been filled.
+func (c *Census) Done() bool { return len(c.unfilled) == 0 }
+
+// Err returns an error if there have been records, and a field that none of them has filled.
+func (c *Census) Err() error {
+	if c.Done() || c.records == 0 {
+		return nil
+	}
+	var names []string
+	for _, m := range c.unfilled {
+		names = append(names, m.goName)
+	}
+	return fmt.Errorf("no record fills the field %s (the first has the names %.40q); give the name in a tag such as `json:\"total\"`, or make the field a pointer or tag it `json:\",optional\"`",
+		strings.Join(names, " or "), c.example[:min(len(c.example), 50)])
+}
+
+// count does nothing on a nil census.
+func (c *Census) count(value []byte) {
+	if c == nil || c.Done() {
+		return
+	}
+	record := membersOf(value)
+	if record == nil {
+		return
+	}
+	if c.records++; c.records == 1 {
+		for name := range record {
+			c.example = append(c.example, name)
+		}
+		slices.Sort(c.example)
+	}
+	c.unfilled = slices.DeleteFunc(c.unfilled, func(m member) bool { return fills(record, m.path) })
+}
+
+// membersOf returns nil for what is not an object.
+func membersOf(value []byte) (object map[string]jsontext.Value) {
+	if json.Unmarshal(value, &object) != nil {
+		return nil
+	}
+	return object
+}
+
+func fills(object map[string]jsontext.Value, path []memberName) bool {
+	for name, value := range object {
+		if path[0].matches(name) && value.Kind() != 'n' && (len(path) == 1 || fills(membersOf(value), path[1:])) {
+			return true
+		}
+	}
+	return false
+}
+
+// matches has the rule of [json.MatchCaseInsensitiveNames].
+func (m memberName) matches(name string) bool {
+	bare := func(s string) string { return strings.ReplaceAll(strings.ReplaceAll(s, "_", ""), "-", "") }
+	return name == m.name || !m.exact && strings.EqualFold(bare(name), bare(m.name))
+}
