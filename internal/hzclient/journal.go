@@ -2,6 +2,7 @@ package hzclient
 
 import (
 	"context"
+	"time"
 
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/shard"
@@ -57,8 +58,36 @@ type Events struct {
 // End returns the sequence after the run.
 func (e *Events) End() int64 { return e.First + int64(e.items.Len()) }
 
-// Read waits until there is an event at or after a place.
-func (j *Journal) Read(ctx context.Context, from Place) (Events, error) { return j.fetch(ctx, from, 1) }
+// auditInterval is how often a read that is waiting makes sure that the journal still reaches its place.
+const auditInterval = 2 * time.Second
+
+// Read waits until there is an event at or after a place, or the journal has been cut back. Hazelcast does not end a
+// read that is waiting when that happens, as when a cache is cleared, and would pass over the new events in silence.
+func (j *Journal) Read(ctx context.Context, from Place) (Events, error) {
+	type outcome struct {
+		run Events
+		err error
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	read := make(chan outcome, 1)
+	go func() {
+		run, err := j.fetch(ctx, from, 1)
+		read <- outcome{run, err}
+	}()
+	for {
+		select {
+		case o := <-read:
+			return o.run, o.err
+		case <-time.After(auditInterval):
+		}
+		if held, err := j.Ranges(ctx, from.Partition); err != nil {
+			return Events{}, err
+		} else if held[0].Newest+1 < from.Sequence {
+			return Events{Asked: from, First: held[0].Oldest}, nil
+		}
+	}
+}
 
 // Poll returns the events that there are at or after each place, and does not wait.
 func (j *Journal) Poll(ctx context.Context, from ...Place) ([]Events, error) {

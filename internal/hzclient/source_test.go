@@ -96,8 +96,12 @@ func TestScanOfAPartitionThatMovesIsRepeated(t *testing.T) {
 }
 
 func TestJournalThatStartsAnew(t *testing.T) {
-	for name, replace := range map[string]bool{"in a new cluster": true, "in the same cluster": false} {
+	for name, how := range map[string]struct{ replace, hangUp bool }{
+		"in a new cluster": {true, true}, "while disconnected": {false, true}, "under a waiting read": {},
+	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			replace := how.replace
 			c, seen := newMock(t, 1, nil), make(chan int64, 10)
 			c.add(0, 1, 2)
 			m := start(t, c.config())
@@ -109,7 +113,9 @@ func TestJournalThatStartsAnew(t *testing.T) {
 				if c.numbers[0] = []int64{9}; replace {
 					c.id = uuid.New()
 				}
-				c.hangUp()
+				if how.hangUp {
+					c.hangUp()
+				}
 			})
 			err := strict.Wait(t.Context())
 			if replace != errors.Is(err, hzclient.ErrNewCluster) {
