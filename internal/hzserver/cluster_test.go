@@ -193,10 +193,12 @@ func TestListenersHaveEachEventOnceAcrossHandOvers(t *testing.T) {
 		a.register(t, bystander)
 		bystander.crash()
 	})
-	during(first.leave)
+	during(func() {
+		first.leave()
+		a.register(t, writer) // too late for the events since then
+	})
 	check(false)
 
-	a.register(t, writer)
 	during(second.crash)
 	check(true)
 	if !a.holds(func() bool { return a.from[first] > 0 && a.from[second] > 0 && a.from[writer] > 0 })() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json/v2"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/hzproto"
@@ -99,13 +98,13 @@ func (r *relay) awaitLevel(ctx context.Context, index int) error {
 	if holding, _, _ := r.progress(); !holding {
 		return errNoSender
 	}
-	held, err := r.of.Events(ctx, index, math.MaxUint64)
+	end, err := r.of.NextEvent(ctx, index)
 	for err == nil {
 		holding, sent, moved := r.progress()
 		if !holding {
 			return errNoSender
 		}
-		if sent[index] >= held.Next {
+		if sent[index] >= end {
 			break
 		}
 		select {

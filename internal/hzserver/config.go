@@ -89,5 +89,5 @@ type limits struct {
 var defaultLimits = limits{
 	connections: 4096, strangers: 256,
 	greeting: 16 << 10, toGreet: 10 * time.Second, silence: 5 * time.Minute, stall: 30 * time.Second,
-	requests: 1024, requestBytes: 64 << 20, gathering: 4, result: 128 << 20, parked: 1024, listeners: 1024,
+	requests: 1024, requestBytes: 64 << 20, gathering: 4, result: 128 << 20, parked: 16384, listeners: 1024,
 }

@@ -7,11 +7,6 @@
 // Each request runs on a goroutine of its own. Those that name one partition run in the order of their arrival
 // on the connection, and a write that names none runs alone. Scans and queries wait for neither.
 //
-// # Journals
-//
-// The grid has a journal for each shard, and the protocol one for each partition. So shard n's journal is shown
-// as that of partition n, with its own sequences, and the other partitions never have an event.
-//
 // # Listeners
 //
 // A client registers a listener with every member, and expects each event from one of them. If that were the

@@ -2,7 +2,6 @@ package hzserver
 
 import (
 	"bufio"
-	"errors"
 	"reflect"
 	"strings"
 
@@ -37,9 +36,6 @@ var (
 
 type none = hzproto.None
 
-// errUnanswered has a request stay without a response.
-var errUnanswered = errors.New("the request is never answered")
-
 // add serves a method that package hzproto does not describe.
 func (s service) add[Q, R any](id uint16, method string, m manner, fn func(*call, *Q) (R, error)) *hzproto.Op[Q, R] {
 	op := hzproto.NewOp[Q, R](id, s.name+"."+method, hzproto.Once)
@@ -57,9 +53,7 @@ func (s service) serve[Q, R any](op *hzproto.Op[Q, R], m manner, fn func(*call, 
 			return err
 		}
 		response, err := fn(k, &request)
-		if k.endTurn(); errors.Is(err, errUnanswered) {
-			return nil
-		} else if err != nil {
+		if k.endTurn(); err != nil {
 			return err
 		}
 		if k.items == nil {

@@ -1,8 +1,6 @@
 package hzserver
 
 import (
-	"math"
-
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/shard"
 )
@@ -15,23 +13,21 @@ func init() {
 }
 
 // A read is answered once it has this many bytes, even if it asked for more events.
-const mostJournalBytes = 256 << 10
+const mostJournalBytes = 128 << 10
 
-// journalShard returns the shard whose journal is shown as that of the request's partition, if there is one.
-func (k *call) journalShard() (index int, shown bool, err error) {
+func (k *call) journalPartition() (int, error) {
 	if k.of.Config().JournalCapacity == 0 {
-		return 0, false, refused("%v has no event journal; set JournalCapacity for it in Config.Grid", k.of.Name())
+		return 0, refused("%v has no event journal; set JournalCapacity for it in Config.Grid", k.of.Name())
 	}
-	index, err = k.namedPartition()
-	return index, err == nil && index < shard.Shards, err
+	return k.namedPartition()
 }
 
 func subscribe(k *call, _ *string) (hzproto.JournalRange, error) {
-	index, shown, err := k.journalShard()
-	var held shard.Stretch
-	if shown {
-		held, err = k.of.Events(k.ctx, index, math.MaxUint64)
+	partition, err := k.journalPartition()
+	if err != nil {
+		return hzproto.JournalRange{}, err
 	}
+	held, err := k.of.Strand(k.ctx, partition, 0, 0)
 	return hzproto.JournalRange{Oldest: int64(held.Oldest), Newest: int64(held.Next) - 1}, err
 }
 
@@ -42,35 +38,28 @@ type journalRead struct {
 	functions journalFunctions
 	reply     hzproto.JournalEvents
 	afterLoss bool
-	waiting   bool // it counts as parked, and not as in flight
 	buf       []byte
 }
 
-func readJournal(k *call, q *hzproto.JournalRequest) (none hzproto.JournalEvents, _ error) {
-	index, shown, err := k.journalShard()
-	if err != nil {
-		return none, err
+func readJournal(k *call, q *hzproto.JournalRequest) (nothing hzproto.JournalEvents, err error) {
+	if _, err := k.journalPartition(); err != nil {
+		return nothing, err
 	}
 	if q.Least < 0 || q.Most < q.Least {
-		return none, illegal("a read cannot have at least %d events and at most %d", q.Least, q.Most)
+		return nothing, illegal("a read cannot have at least %d events and at most %d", q.Least, q.Most)
 	}
-	r := journalRead{call: k, request: q, reply: hzproto.JournalEvents{Sequences: []int64{}}}
+	r := journalRead{call: k, request: q, reply: hzproto.JournalEvents{Sequences: []int64{}, Next: max(q.Start, 0)}}
 	if r.functions, err = parseJournalFunctions(k.of.Name().Space, q.Predicate, q.Projection); err != nil {
-		return none, err
+		return nothing, err
 	}
-	switch {
-	case shown:
-		r.reply.Next = max(q.Start, 0)
-		err = r.gather(index)
-	case q.Least > 0:
-		err = errUnanswered
-	}
+	err = r.gather()
 	return r.reply, err
 }
 
-func (r *journalRead) gather(index int) error {
+// gather moves a start that is outside the journal to its nearest end, as a real member does.
+func (r *journalRead) gather() error {
 	for {
-		held, err := r.of.Events(r.ctx, index, uint64(r.reply.Next))
+		held, err := r.of.Strand(r.ctx, r.partition, uint64(r.reply.Next), int(r.request.Most)-len(r.reply.Sequences))
 		if err != nil {
 			return err
 		}
@@ -79,9 +68,6 @@ func (r *journalRead) gather(index int) error {
 			continue
 		}
 		for e := range held.All() {
-			if r.full() {
-				break
-			}
 			if err := r.take(e); err != nil {
 				return err
 			}
@@ -91,7 +77,7 @@ func (r *journalRead) gather(index int) error {
 			return nil
 		}
 		if level {
-			if err := r.await(index); err != nil {
+			if err := r.await(); err != nil {
 				return err
 			}
 		}
@@ -99,7 +85,7 @@ func (r *journalRead) gather(index int) error {
 }
 
 func (r *journalRead) full() bool {
-	return len(r.reply.Sequences) >= int(r.request.Most) || r.items != nil && r.items.Size() >= mostJournalBytes || r.reply.Read == math.MaxInt32
+	return len(r.reply.Sequences) >= int(r.request.Most) || r.items != nil && r.items.Size() >= mostJournalBytes
 }
 
 func (r *journalRead) take(e *shard.Event) error {
@@ -113,15 +99,19 @@ func (r *journalRead) take(e *shard.Event) error {
 	return r.emit(r.buf)
 }
 
-// await waits for an event. As that may be for ever, the read makes room for other requests.
-func (r *journalRead) await(index int) error {
-	if !r.waiting {
-		r.waiting, r.afterwards = true, func() { r.parked.Add(-1) }
-		if limit := r.server.limits.parked; r.parked.Add(1) > limit {
-			return hzproto.Errorf(hzproto.CodeIllegalState, "%d reads of journals are waiting on this connection, which is the limit", limit)
-		}
-		r.inFlight.Release(r.weight)
+// await waits for an event. As that may be for ever, the read does not count as in flight meanwhile.
+func (r *journalRead) await() error {
+	defer r.parked.Add(-1)
+	if limit := r.server.limits.parked; r.parked.Add(1) > limit {
+		return hzproto.Errorf(hzproto.CodeIllegalState, "%d reads of journals are waiting on this connection, which is the limit", limit)
+	}
+	r.inFlight.Release(r.weight)
+	err := r.of.AwaitStrand(r.ctx, r.partition, uint64(r.reply.Next))
+	if err == nil {
+		err = r.inFlight.Acquire(r.ctx, r.weight)
+	}
+	if err != nil {
 		r.weight = 0
 	}
-	return r.of.AwaitEvent(r.ctx, index, uint64(r.reply.Next))
+	return err
 }

@@ -31,7 +31,7 @@ func TestLostEventsAreCountedOnce(t *testing.T) {
 		lost += reply.Next - int64(reply.Read)
 		for i, item := range slices.Collect(reply.Items.All()) {
 			var e hzproto.JournalEvent
-			if ok(0, e.Parse(item)); e.AfterLoss != (i == 0) || number(e.Key) < 900 {
+			if ok(0, e.Parse(item)); e.AfterLoss != (i == 0 && reply.Sequences[0] > 0) || partitionOf(e.Key) != partition || number(e.Key) < 900 {
 				t.Errorf("event %d of partition %d is %+v", i, partition, e)
 			}
 			read++
@@ -56,7 +56,7 @@ func TestAReadWaitsForEventsThatPassItsPredicate(t *testing.T) {
 	m := startMember(t, nil, nil)
 	c, key := connect(t, m), data(1)
 	const functions = "com.hazelcast.map.impl.journal.MapEventJournalFunctions$"
-	read := c.begin(hzproto.MapJournalRead, shard.OfKey(key), hzproto.JournalRequest{
+	read := c.begin(hzproto.MapJournalRead, partitionOf(key), hzproto.JournalRequest{
 		Name: "journalled", Least: 2, Most: 2,
 		Predicate: Data(statelessObject(functions + "MapPutEventsPredicate")), Projection: Data(statelessObject(functions + "MapEventNewValueProjection")),
 	}, nil)

@@ -56,7 +56,7 @@ func TestResultsListenersAndWaitingReadsAreLimited(t *testing.T) {
 	eventually(t, "they wait", func() bool { return m.connections()[0].parked.Load() == 3 })
 	_, err = c.call(hzproto.MapJournalRead, 3, request)
 	wantError(t, err, hzproto.CodeIllegalState, "3 reads")
-	m.fill("journalled", 0, 200)
+	m.fill("journalled", 0, 3000)
 	for _, read := range reads {
 		if events := ok(read()); events.Items.Len() != 1 {
 			t.Errorf("got %+v", events)

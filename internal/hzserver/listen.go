@@ -185,7 +185,7 @@ func itemsOfList(k *call, q *itemListenerRequest) (converter[itemEvent], error) 
 
 func entriesOfCache(_ *call, name *string) (converter[cacheEvent], error) {
 	return func(e *shard.Event, into *cacheEvent) bool {
-		data := cacheEventData{Name: *name, Type: cacheTypes[e.Kind], Key: e.Key, Value: e.New, Old: e.Old, HasOld: len(e.Old) > 0}
+		data := cacheEventData{Name: *name, Type: cacheTypes[e.Kind], Key: e.Key, Value: subject(e), Old: e.Old, HasOld: len(e.Old) > 0}
 		*into = cacheEvent{data.Type, append(into.Entries[:0], data), hzproto.NoCompletion}
 		return e.Kind != shard.Evicted // which JCache does not know
 	}, nil

@@ -76,6 +76,7 @@ func removeListener(k *call, q *removeListenerRequest) (removed bool, _ error) {
 	if all.count -= len(before) - len(left); len(left) > 0 {
 		r.listeners.Store(&left)
 	} else {
+		r.spent.Store(true)
 		all.stop(r)
 	}
 	return len(left) < len(before), nil

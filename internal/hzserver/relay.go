@@ -27,6 +27,8 @@ type relay struct {
 
 	cancel  context.CancelFunc
 	stopped chan struct{}
+	spent   atomic.Bool
+	unheld  time.Time // since when it has seen the baton with no live holder
 
 	mu      sync.Mutex
 	holding bool
@@ -40,11 +42,15 @@ type baton struct {
 	Member string
 	View   uint64 // has that member
 	Sent   [shard.Shards]uint64
+	// Spent says that the client has removed its listeners, so nobody waits for the events after those.
+	Spent bool
 }
 
 const (
 	betweenNotes  = 200 * time.Millisecond
 	betweenChecks = 500 * time.Millisecond // of a relay that stands by
+	// A relay whose listeners would skip events that are still due leaves the baton to the others for this long.
+	deference = 4 * betweenChecks
 	// batonLife is less than the journal keeps the events for.
 	batonLife = shard.RelayLease * 2 / 3
 )
@@ -79,19 +85,35 @@ func (r *relay) start(ctx context.Context) error {
 	return nil
 }
 
-// mayTake reports whether no other relay can be sending.
+// mayTake reports whether no other relay can be sending, or is better placed to.
 func (r *relay) mayTake(b *baton) bool {
-	if b == nil || b.Relay == "" || b.Relay == r.id {
+	if b == nil || b.Spent || b.Relay == r.id {
 		return true
 	}
 	view, _ := r.server.roster.view()
-	_, alive := view.Member(b.Member)
-	return !alive && view.Version >= b.View
+	if _, alive := view.Member(b.Member); b.Relay != "" && (alive || view.Version < b.View) {
+		r.unheld = time.Time{}
+		return false
+	}
+	if r.unheld.IsZero() {
+		r.unheld = time.Now()
+	}
+	return r.coversFrom(b.Sent) || time.Since(r.unheld) > deference
+}
+
+// coversFrom reports whether the first listener was here before some events. It was not if the client has only just met this member.
+func (r *relay) coversFrom(sent [shard.Shards]uint64) bool {
+	for index, since := range (*r.listeners.Load())[0].since {
+		if since > sent[index] {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *relay) baton(holder string, sent [shard.Shards]uint64) *baton {
 	view, self := r.server.roster.view()
-	return &baton{holder, self, view.Version, sent}
+	return &baton{holder, self, view.Version, sent, holder == "" && r.spent.Load()}
 }
 
 func (r *relay) seize(ctx context.Context) (holds bool, _ error) {
@@ -108,7 +130,7 @@ func (r *relay) seize(ctx context.Context) (holds bool, _ error) {
 		if holds = r.mayTake(old); !holds {
 			return nil
 		}
-		if from = ends; old != nil {
+		if from = ends; old != nil && !old.Spent {
 			from = old.Sent
 		}
 		return r.baton(r.id, from)

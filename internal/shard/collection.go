@@ -65,6 +65,8 @@ type Collection struct {
 	Attachments sync.Map
 
 	changed notifier // of a new event in a shard that is served here
+	// changedIn is the same for each partition.
+	changedIn [hzwire.Partitions]notifier
 	// spreading counts, for each shard, the writes to several shards that have begun and not ended.
 	spreading [Shards]atomic.Int32
 	uses      atomic.Uint32 // the clock by which the least recently used entry is told

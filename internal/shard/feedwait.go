@@ -34,6 +34,11 @@ func (f *Feed) Wait(ctx context.Context, longest time.Duration) error {
 
 // awaitEvent returns when the journal has an event, or when it is time for the caller to look again.
 var awaitEvent = serving("await", func(ctx context.Context, s *shard, c *Collection, sequence uint64) (struct{}, error) {
+	c.await(ctx, s, &c.changed, func(j *journal) bool { return j.Next > sequence })
+	return struct{}{}, nil
+})
+
+func (c *Collection) await(ctx context.Context, s *shard, of *notifier, reached func(*journal) bool) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	for {
@@ -41,22 +46,22 @@ var awaitEvent = serving("await", func(ctx context.Context, s *shard, c *Collect
 		if node := c.service.host.Node; node != nil {
 			_, viewChanged = node.View()
 		}
-		changed := c.changed.next()
+		changed := of.next()
 		s.mu.RLock()
 		m := s.maps[c.name]
-		has := m != nil && m.journal.Next > sequence
+		has := m != nil && reached(&m.journal)
 		s.mu.RUnlock()
 		if has || c.service.serving(s.index) != s {
-			return struct{}{}, nil
+			return
 		}
 		select {
 		case <-changed:
 		case <-viewChanged:
 		case <-ctx.Done():
-			return struct{}{}, nil
+			return
 		}
 	}
-})
+}
 
 // Follow visits the contents and then all events of a feed that has every shard, until something fails.
 // It calls passed after each pass over the shards.

@@ -51,6 +51,8 @@ type journal struct {
 	Readers                map[string]pin
 	Oldest, Next           uint64
 	Pages                  []page
+	// Counts has the number of events that each of the shard's partitions has had.
+	Counts [partitionsPerShard]uint64
 }
 
 // A pin keeps the events from Next on for a reader.

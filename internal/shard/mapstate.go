@@ -15,6 +15,7 @@ type mapState struct {
 	partitions [partitionsPerShard]partition
 	attributes []string // that have indexes
 	journal    journal
+	strands    strands
 	// surplus is where the journal was last found to be within its capacity. It is only a memo.
 	surplus uint64
 
@@ -117,7 +118,7 @@ func (m *mapState) apply(o *op, hash int32, now int64) (applied bool) {
 			kind = Updated
 		}
 		m.put(p, slot, hash, e)
-		m.journal.add(kind, now, e.key, old.value, e.value)
+		m.record(kind, now, hash, e.key, old.value, e.value)
 	case old.key == nil:
 	case o.flags&evicting != 0:
 		m.remove(p, slot, old, Evicted, now)
@@ -142,7 +143,7 @@ func (m *mapState) put(p *partition, slot int, hash int32, e entry) {
 }
 
 func (m *mapState) remove(p *partition, slot int, e entry, kind EventKind, now int64) {
-	m.journal.add(kind, now, e.key, e.value, nil)
+	m.record(kind, now, hzwire.Hash(e.key), e.key, e.value, nil)
 	if p.delete(slot); p.wasteful() {
 		p.compact(m.newIndexes())
 	}
@@ -188,7 +189,7 @@ func (m *mapState) clear(now int64) {
 	for i := range m.partitions {
 		p := &m.partitions[i]
 		for _, e := range p.all() {
-			m.journal.add(Removed, now, e.key, e.value, nil)
+			m.record(Removed, now, hzwire.Hash(e.key), e.key, e.value, nil)
 		}
 		*p = partition{indexes: m.newIndexes()}
 	}

@@ -2,41 +2,14 @@ package shard
 
 import (
 	"context"
-	"iter"
+	"math"
 	"time"
 )
 
-// This file serves readers of a journal whose places are kept elsewhere.
-
-// A Stretch is some consecutive events of one shard's journal, which held those from Oldest up to Next.
-type Stretch struct {
-	Oldest, Next uint64
-	events       []byte
-}
-
-// All yields the events. Each is lent until the next, but its Data stay valid.
-func (s Stretch) All() iter.Seq[*Event] {
-	return func(yield func(*Event) bool) {
-		var e Event
-		for rest := s.events; len(rest) > 0; {
-			if rest = e.read(rest); !yield(&e) {
-				return
-			}
-		}
-	}
-}
-
-// Events returns some of a shard's events from a sequence on, or none if the journal does not hold that one.
-// Nothing is kept for the caller.
-func (c *Collection) Events(ctx context.Context, shard int, from uint64) (Stretch, error) {
-	reply, err := readEvents.call(ctx, c, shard, from)
-	return Stretch{reply.Oldest, reply.Next, reply.Events}, err
-}
-
-// AwaitEvent returns when a shard's journal may have come to the event with a sequence.
-func (c *Collection) AwaitEvent(ctx context.Context, shard int, sequence uint64) error {
-	_, err := awaitEvent.call(ctx, c, shard, sequence)
-	return err
+// NextEvent returns the sequence that a shard's next event will have.
+func (c *Collection) NextEvent(ctx context.Context, shard int) (uint64, error) {
+	reply, err := readEvents.call(ctx, c, shard, math.MaxUint64)
+	return reply.Next, err
 }
 
 // RelayLease is how long a journal keeps its events for a reader that feeds hand to each other. A feed renews it four times as often.
