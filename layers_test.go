@@ -12,11 +12,12 @@ const module = "github.com/ramjet/ramjet"
 
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
-	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest", "crashtest"},
+	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
 	{"ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
 	{"internal/plan", "internal/job", "internal/hzserver"},
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
+	{"internal/hzclient"},
 	{"aggregate", "window", "join", "hazelcast"},
 	{"core"},
 	{"internal/history"},

@@ -18,6 +18,7 @@ import (
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/plan"
+	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
 	"github.com/ramjet/ramjet/window"
@@ -288,5 +289,36 @@ func TestSubmissionThatSeemedToFailIsTakenUpByTheNext(t *testing.T) {
 		must(t, err)
 		awaitCompletion(t, job)
 		wantEqual(t, out.get(), upTo(3))
+	})
+}
+
+func TestTheStartOfASourceThatAChangedProgramAddsIsFixedBySubmit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var present atomic.Int64
+		starts := make(chan int64, 10)
+		fromPresent := source.Stream("from-present", func(core.Context) (*int64, error) { return new(present.Add(1)), nil }).
+			FillBuffer(func(context.Context, *int64, *source.Buffer[int]) error { return nil }).
+			Snapshot(func(at *int64) int64 { return *at }, func(at *int64, saved []int64) error { *at = saved[0]; return nil }).
+			Destroy(func(at *int64) error { starts <- *at; return nil })
+		def := ramjet.Define("job", func(p *ramjet.Pipeline, changed bool) error {
+			p.ReadFrom(source.Channel(make(chan int))).WriteTo(&bin[int]{})
+			if changed {
+				p.ReadFrom(fromPresent).WriteTo(&bin[int]{})
+			}
+			return nil
+		})
+		cfg, crashing := ramjet.Config{Store: store.NewMemory(), Jobs: []ramjet.Definition{def}}, &rig.Rig{}
+		member, err := ramjet.Start(rig.With(t.Context(), crashing), cfg)
+		must(t, err)
+		job, err := member.Submit(t.Context(), def, false, ramjet.JobConfig{})
+		must(t, err)
+		must(t, errors.Join(job.ExportSnapshot(t.Context(), "old"), job.Cancel(t.Context())))
+		_, err = member.Submit(t.Context(), def, true, ramjet.JobConfig{FromSnapshot: "old"})
+		must(t, err)
+		crashing.Crash()
+		member = startMember(t, cfg)
+		time.Sleep(time.Second)
+		must(t, member.Close())
+		wantEqual(t, []int64{<-starts, <-starts}, []int64{1, 1})
 	})
 }

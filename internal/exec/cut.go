@@ -55,7 +55,7 @@ func (c *coordination) initCuts(nodes []*node, options Options) {
 		close(c.drained)
 	}
 	if options.FirstCut {
-		c.firstBarrier = &barrier{CutOptions: CutOptions{Saves: options.KeepsState && options.Saved == nil}, cuts: map[*node]*nodeCut{}}
+		c.firstBarrier = &barrier{CutOptions: CutOptions{Saves: options.FirstCutSaves}, cuts: map[*node]*nodeCut{}}
 	}
 }
 

@@ -40,8 +40,7 @@ type Options struct {
 	// KeepsState says that cuts will be stored, so that processors must save their state.
 	KeepsState bool
 	// FirstCut has the execution make a cut before any input is read. See [Execution.Started].
-	// After a restore it saves nothing, as nothing has changed.
-	FirstCut bool
+	FirstCut, FirstCutSaves bool
 	// Settling has only the transactional sinks get processors.
 	Settling bool
 	// Connect returns the execution's connection to another member of the layout's roster.

@@ -124,7 +124,7 @@ func (a *attempt) run(ctx context.Context) error {
 // open takes the execution to where input moves.
 func (a *attempt) open(ctx context.Context) error {
 	start, cast := order{Step: startStep}, a.crew.describe()
-	if a.keepsState() && a.Snapshot == nil { // the first cut fixes where the sources start
+	if a.FixesStart {
 		start.Blobs = a.nextCut()
 	}
 	first, err := a.parts.order(start)
@@ -256,9 +256,11 @@ func (a *attempt) keep(ctx context.Context, cut *report) error {
 		a.sweep(ctx)
 		return &unstoredError{cut.Unstored.err}
 	}
+	cast := a.crew.describe()
 	// If this fails, it may still have been applied. Only the next execution can find out.
 	if err := a.update(ctx, func(rec *record) {
 		rec.Snapshot, rec.Snapshots, rec.Counts = cut.Draft, rec.Snapshots+1, a.base.Plus(cut.Counts)
+		rec.Shape, rec.Names = cast.Shape, cast.names
 	}); err != nil {
 		return err
 	}

@@ -92,6 +92,7 @@ func (c *Cluster) cast(spec Spec, candidates []candidate, build string) (*compan
 		default:
 			m.Parallelism = max(m.Parallelism, co.Parallelism)
 			co.traits, co.roster, co.members = m.traits, append(co.roster, m.Member), append(co.members, m.ID)
+			co.names = append(co.names, m.Name)
 		}
 	}
 	if len(co.roster) > 0 {

@@ -17,6 +17,8 @@ type assignment struct {
 	Job flow.Job
 	// Snapshot is the one to start from, or nil.
 	Snapshot *snapshotRef
+	// FixesStart has the first cut stored, since a source may have no position in the snapshot.
+	FixesStart bool
 	// Settling is as in [exec.Options].
 	Settling bool
 }
@@ -87,7 +89,7 @@ func (p *part) obey(ctx context.Context, o order) (report, error) {
 }
 
 func (p *part) run(ctx context.Context, r *report) error {
-	options := exec.Options{Job: p.Job, KeepsState: p.keepsState(), FirstCut: p.keepsState(), Settling: p.Settling, Connect: p.connect}
+	options := exec.Options{Job: p.Job, KeepsState: p.keepsState(), FirstCut: p.keepsState(), FirstCutSaves: p.FixesStart, Settling: p.Settling, Connect: p.connect}
 	var err error
 	if options.Saved, err = p.restore(ctx); p.halted.Err() != nil {
 		return unlessHalted(context.Cause(p.halted))

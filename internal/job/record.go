@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/codec"
@@ -49,6 +50,9 @@ type record struct {
 	Nonce    string
 	ID       string
 	Snapshot *snapshotRef `json:",omitempty"`
+	// Shape and Names are those of the program and of the members that took the snapshot.
+	Shape uint64   `json:",omitempty"`
+	Names []string `json:",omitempty"`
 	// Command is the ID of the one that made an export.
 	Command string `json:",omitempty"`
 
@@ -101,6 +105,13 @@ func (r *record) setStatus(status string, cause error) {
 
 // blobs returns the prefix of a job's blobs.
 func (r *record) blobs() string { return jobPrefix + r.ID + "/" }
+
+// covers reports whether the snapshot knows where every source starts. It does not for one that a
+// changed program has added, or for one that reads what only a new member has.
+func (r *record) covers(cast casting) bool {
+	isNew := func(name string) bool { return !slices.Contains(r.Names, name) }
+	return r.Snapshot != nil && r.Shape == cast.Shape && !slices.ContainsFunc(cast.names, isNew)
+}
 
 func (r *record) live() bool { return r.Status == Running || r.Status == Suspended }
 

@@ -247,6 +247,7 @@ func (r *runner) start(ctx context.Context, crew crew, settling bool) (a assignm
 	r.show(func(info *Info) { info.Epoch, info.Counts, info.Snapshots = rec.Epoch, rec.Counts, rec.Snapshots })
 	r.sweep(ctx)
 	a = assignment{Job: r.identity(), Snapshot: rec.Snapshot, Settling: settling}
+	a.FixesStart = a.keepsState() && !rec.covers(crew.describe())
 	workers, err := crew.enlist(ctx, a)
 	if err != nil {
 		return a, nil, err

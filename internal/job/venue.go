@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/state"
@@ -49,18 +51,21 @@ type casting struct {
 	traits
 	build   string
 	members []string
+	names   []string // of the members
 	leftOut map[string]string
 }
 
 type traits struct {
 	Transactional, HoldsResults, HasAfterJob bool
 	Parallelism                              int
+	Shape                                    uint64 // a hash
 }
 
 func traitsOf(layout *exec.Layout) traits {
 	return traits{
 		Transactional: slices.ContainsFunc(layout.Vertices(), func(v *flow.Vertex) bool { return v.Transactional }),
 		HoldsResults:  holdsResults(layout), HasAfterJob: layout.HasAfterJob(), Parallelism: layout.Parallelism(),
+		Shape: xxh3.HashString(layout.Shape()),
 	}
 }
 
