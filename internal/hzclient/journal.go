@@ -111,7 +111,8 @@ func (j *Journal) fetch(ctx context.Context, from Place, least int32) (Events, e
 		return Events{Asked: from, First: from.Sequence}, nil
 	}
 	j.batch.learn(n, got.Items.Size())
-	return Events{Asked: from, First: got.Next - int64(n), Full: n >= int(request.Most), items: got.Items}, nil
+	full := n >= int(request.Most) || got.Items.Size() >= j.batch.bytes/2 // Ramjet also ends an answer by its size
+	return Events{Asked: from, First: got.Next - int64(n), Full: full, items: got.Items}, nil
 }
 
 var (
