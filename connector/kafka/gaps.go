@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -43,27 +42,6 @@ func (r *reader) skip(pos *position, to int64) error {
 	r.logger.Warn("records were deleted before they were read", "partition", pos.At.String(), "from", pos.Offset, "to", to-1)
 	pos.Offset, pos.LeaderEpoch = to, -1
 	return nil
-}
-
-// stalledAfter is how long a partition that is behind may have no records before passGap looks into it.
-const stalledAfter = 2 * time.Second
-
-// passGap moves pos past offsets whose records compaction has removed. The client
-// does not tell of those, so at the end of a log they would hold event time back for ever.
-func (r *reader) passGap(ctx context.Context, q *queue, pos *position) {
-	if q.stalledAt.IsZero() {
-		q.stalledAt = time.Now()
-	}
-	if r.queued > 0 || time.Since(q.stalledAt) < stalledAfter {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, stalledAfter/4)
-	defer cancel()
-	// A failure leaves the partition behind, and the next try is soon.
-	if fetched, next, err := r.survey.cluster.peek(ctx, pos.At, pos.Offset, !r.uncommitted); err == nil && len(fetched.Records) == 0 && next > pos.Offset {
-		pos.Offset, pos.LeaderEpoch = min(next, pos.End), -1
-	}
-	q.stalledAt = time.Now()
 }
 
 func cutBack(pos *position) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -31,7 +30,6 @@ type queue struct {
 	records    []*kgo.Record
 	err        error // comes after the records
 	start, end int64 // of the log, as the last fetch gave them
-	stalledAt  time.Time
 }
 
 // A progress says how far a partition has been read.
@@ -106,13 +104,9 @@ func (r *reader) next(ctx context.Context, name string, pos *position) ([]*kgo.R
 		return records, behind, err
 	case q.err != nil:
 		return nil, behind, r.explain(ctx, pos, q.err)
-	case !seen.fresh():
-		return nil, behind, nil
-	case pos.Offset < max(seen.end, q.end):
-		r.passGap(ctx, q, pos)
+	case !seen.fresh() || pos.Offset < max(seen.end, q.end):
 		return nil, behind, nil
 	default:
-		q.stalledAt = time.Time{}
 		return nil, caughtUp, nil
 	}
 }
@@ -172,7 +166,7 @@ func (r *reader) take(q *queue, pos *position) ([]*kgo.Record, error) {
 	}
 	n := min(len(q.records), recordsPerFill)
 	records := q.records[:n]
-	if q.records, q.stalledAt, r.queued = q.records[n:], (time.Time{}), r.queued-n; len(q.records) == 0 {
+	if q.records, r.queued = q.records[n:], r.queued-n; len(q.records) == 0 {
 		q.records = nil
 	}
 	last := records[n-1]

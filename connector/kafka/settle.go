@@ -161,32 +161,3 @@ func (c *cluster) sweep(ctx context.Context, prefix string, stale func(id string
 	}
 	return nil
 }
-
-// askWitness returns nil if a transaction was committed, and a [*LossError] if it was not or nothing tells.
-func (c *cluster) askWitness(ctx context.Context, p prepared) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	for {
-		committed, _, err := c.peek(ctx, p.Witness, p.WitnessOffset, true)
-		switch {
-		case errors.Is(err, kerr.OffsetOutOfRange):
-			return p.loss(true)
-		case err != nil:
-			return err
-		case p.witnessIn(committed):
-			return nil
-		case committed.LastStableOffset > p.WitnessOffset:
-			all, _, err := c.peek(ctx, p.Witness, p.WitnessOffset, false)
-			if err != nil {
-				return err
-			}
-			return p.loss(!p.witnessIn(all)) // if it is gone, compaction may have taken it
-		case !pause(ctx, retryAfter):
-			return fmt.Errorf("an open transaction hides offset %d of %v", p.WitnessOffset, p.Witness)
-		}
-	}
-}
-
-func (p prepared) witnessIn(fetched kgo.FetchPartition) bool {
-	return len(fetched.Records) > 0 && fetched.Records[0].Offset == p.WitnessOffset && fetched.Records[0].ProducerID == p.ProducerID
-}

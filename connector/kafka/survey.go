@@ -57,18 +57,19 @@ func startSurvey(member core.Context, c *cluster, r reading) (*survey, error) {
 func (s *survey) partitions() map[string]sighting { return *s.latest.Load() }
 
 func (s *survey) keepLooking(ctx context.Context, logger *slog.Logger) error {
-	for failing := false; pause(ctx, surveyEvery); {
+	var last error
+	for pause(ctx, surveyEvery) {
 		err := s.look(ctx)
 		switch {
 		case ctx.Err() != nil:
-		case errors.Is(err, kerr.UnknownTopicOrPartition) && failing: // twice, since a broker that is starting says so too
+		case errors.Is(err, kerr.UnknownTopicOrPartition) && errors.Is(last, kerr.UnknownTopicOrPartition): // twice, since a broker that is starting says so too
 			return err
-		case err != nil && !failing:
+		case err != nil && last == nil:
 			logger.Warn("Kafka does not answer for all partitions; the source waits for it", "cause", err)
-		case err == nil && failing:
+		case err == nil && last != nil:
 			logger.Info("Kafka answers again")
 		}
-		failing = err != nil
+		last = err
 	}
 	return nil
 }

@@ -85,7 +85,7 @@ func (s InsertSink[T]) open(ctx core.Context) (*stager[T], error) {
 		ledger: ledger{db, stage.Schema}, key: l.keyFields(), open: staged{To: l.target, Stage: stage},
 		inserter: inserter[T]{
 			fields: l.fields, head: fmt.Sprintf("INSERT INTO %v (%s, %s)", stage, stageKey, quoteAll(l.Columns)),
-			leading: 3, lead: func(row int) string { return fmt.Sprintf("$1::bigint, $2::bigint, $3::bigint + %d, ", row) },
+			leading: 2, lead: func(row int) string { return fmt.Sprintf("$1::bigint, $2::bigint + %d, ", row) },
 		},
 	}, nil
 }
@@ -97,7 +97,7 @@ func (s *stager[T]) Begin(ctx context.Context, id string) (err error) {
 		}
 		s.open.WriterID = id
 	}
-	s.open.Number, s.open.Rows = s.open.Number+1, 0
+	s.open.First = s.open.End
 	s.tx, err = begin(ctx, s.db)
 	return err
 }
@@ -111,8 +111,8 @@ func (s *stager[T]) Write(ctx context.Context, items []T) (err error) {
 			}
 		}
 	}
-	err = s.inserter.write(ctx, s.tx, items, func(first int) []any { return []any{s.open.Writer, s.open.Number, s.open.Rows + int64(first)} })
-	s.open.Rows += int64(len(items))
+	err = s.inserter.write(ctx, s.tx, items, func(first int) []any { return []any{s.open.Writer, s.open.End + int64(first)} })
+	s.open.End += int64(len(items))
 	return err
 }
 

@@ -52,16 +52,26 @@ func (w *inserter[T]) bind(shared []any, items []T) (rows int) {
 	most := floorPowerOfTwo(min(len(items), batchRows, (maxParameters-w.leading)/len(w.fields)))
 	w.args = append(w.args[:0], shared...)
 	for size := 0; rows < most && size < statementBytes; rows++ {
-		item := reflect.ValueOf(&items[rows]).Elem()
+		item := reflect.ValueOf(items[rows]) // one copy, into which all its arguments point
 		for _, f := range w.fields {
 			value := f.of(item)
-			if pointee := reflect.Indirect(value); pointee.Kind() == reflect.String || pointee.Kind() == reflect.Slice {
-				size += pointee.Len()
-			}
+			size += lengthOf(value)
 			w.args = append(w.args, value.Interface())
 		}
 	}
 	return floorPowerOfTwo(rows)
+}
+
+// lengthOf returns the length of a string or slice, or of one that value points to, and otherwise 0.
+func lengthOf(value reflect.Value) int {
+	switch value.Kind() {
+	case reflect.String, reflect.Slice:
+		return value.Len()
+	case reflect.Pointer:
+		return lengthOf(value.Elem())
+	default:
+		return 0
+	}
 }
 
 func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }

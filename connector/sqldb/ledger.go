@@ -18,12 +18,12 @@ type staged struct {
 	// Writer is the number of a row in the ledger, and WriterID its ID, by which another database's row is told from it.
 	Writer   int64
 	WriterID string
-	// Number counts the writer's transactions from 1.
-	Number, Rows int64
+	// The writer numbers its rows from 0. The transaction has those from First to before End.
+	First, End int64
 }
 
-// A ledger is the table that has a row for each processor and execution that has staged anything. The row has the
-// number of the writer's last commit. So it tells of every transaction, however old the snapshot that asks, and need not grow.
+// A ledger is the table that has a row for each processor and execution that has staged anything. The row says how
+// many of the writer's rows are committed. So it tells of every transaction, however old the snapshot that asks.
 type ledger struct {
 	db     *sql.DB
 	schema string
@@ -32,7 +32,7 @@ type ledger struct {
 func ledgerIn(schema string) relation { return relation{schema, "ramjet_writers"} }
 
 // stageKey are the columns that a staging table has before the target's.
-const stageKey = "ramjet_writer, ramjet_transaction, ramjet_row"
+const stageKey = "ramjet_writer, ramjet_row"
 
 // stageIn names the staging table. Other columns or types give another, so none is ever altered.
 func (l layout) stageIn(schema string) relation {
@@ -47,7 +47,7 @@ func createStaging(ctx context.Context, db *sql.DB, stage relation, to target) e
 			writer bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id text NOT NULL UNIQUE, stage text NOT NULL,
 			committed bigint NOT NULL DEFAULT 0, fenced boolean NOT NULL DEFAULT false, began timestamptz NOT NULL DEFAULT now())`, ledgerIn(stage.Schema))},
 		stage: {
-			fmt.Sprintf(`CREATE TABLE %v (%s) AS SELECT 0::bigint, 0::bigint, 0::bigint, %s FROM %v WITH NO DATA`, stage, stageKey, quoteAll(to.Columns), to.Table),
+			fmt.Sprintf(`CREATE TABLE %v (%s) AS SELECT 0::bigint, 0::bigint, %s FROM %v WITH NO DATA`, stage, stageKey, quoteAll(to.Columns), to.Table),
 			fmt.Sprintf(`ALTER TABLE %v ADD PRIMARY KEY (%s)`, stage, stageKey),
 		},
 	}
@@ -101,34 +101,37 @@ func (l ledger) Commit(ctx context.Context, s staged) error {
 			return s.loss("has no such writer; is this another database, or one restored from a backup?")
 		case err != nil:
 			return err
-		case committed >= s.Number:
+		case committed >= s.End:
 			return nil
 		case fenced:
 			return s.loss("says that they were aborted")
-		case committed < s.Number-1:
+		case committed < s.First:
 			return s.loss("lacks the writer's earlier commits; has the database been restored from a backup?")
 		}
-		if _, err := tx.ExecContext(ctx, s.move(), s.Writer, s.Number); err != nil {
-			return fmt.Errorf("moving %d rows to table %v: %w; they wait in %v, with ramjet_writer = %d and ramjet_transaction = %d, where a bad one can be changed or deleted",
-				s.Rows, s.To.Table, err, s.Stage, s.Writer, s.Number)
+		for _, statement := range s.move() {
+			if _, err := tx.ExecContext(ctx, statement, s.Writer, s.First, s.End); err != nil {
+				return fmt.Errorf("moving rows to table %v: %w; they wait in %v, with ramjet_writer = %d and ramjet_row from %d to %d, where a bad one can be changed or deleted",
+					s.To.Table, err, s.Stage, s.Writer, s.First, s.End-1)
+			}
 		}
-		_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET committed = $2 WHERE writer = $1`, ledgerIn(s.Stage.Schema)), s.Writer, s.Number)
+		_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET committed = $2 WHERE writer = $1`, ledgerIn(s.Stage.Schema)), s.Writer, s.End)
 		return err
 	})
 }
 
 // loss returns an error that suspends the job at once, since no retry would help.
 func (s staged) loss(why string) error {
-	return &core.MismatchError{Err: fmt.Errorf("%d rows for table %v, of writer %s, cannot be committed: %v %s", s.Rows, s.To.Table, s.WriterID, ledgerIn(s.Stage.Schema), why)}
+	return &core.MismatchError{Err: fmt.Errorf("%d rows for table %v, of writer %s, cannot be committed: %v %s", s.End-s.First, s.To.Table, s.WriterID, ledgerIn(s.Stage.Schema), why)}
 }
 
-func (s staged) move() string {
-	pick := fmt.Sprintf("SELECT %s FROM moved ORDER BY ramjet_row", quoteAll(s.To.Columns))
+// move returns statements whose parameters are Writer, First and End.
+func (s staged) move() []string {
+	rows := fmt.Sprintf("FROM %v WHERE ramjet_writer = $1 AND ramjet_row >= $2 AND ramjet_row < $3", s.Stage)
+	pick := fmt.Sprintf("SELECT %s %s ORDER BY ramjet_row", quoteAll(s.To.Columns), rows)
 	if len(s.To.Key) > 0 {
-		pick = fmt.Sprintf("SELECT DISTINCT ON (%[1]s) %[2]s FROM moved ORDER BY %[1]s, ramjet_row DESC", quoteAll(s.To.Key), quoteAll(s.To.Columns))
+		pick = fmt.Sprintf("SELECT DISTINCT ON (%[1]s) %[2]s %[3]s ORDER BY %[1]s, ramjet_row DESC", quoteAll(s.To.Key), quoteAll(s.To.Columns), rows)
 	}
-	return fmt.Sprintf("WITH moved AS (DELETE FROM %v WHERE ramjet_writer = $1 AND ramjet_transaction = $2 RETURNING *) %s %s%s",
-		s.Stage, s.To.insertInto(), pick, s.To.onConflict())
+	return []string{s.To.insertInto() + " " + pick + s.To.onConflict(), "DELETE " + rows}
 }
 
 // AbortStale fences the writers of earlier executions, and deletes what they have staged.

@@ -16,11 +16,21 @@ import (
 	"github.com/ramjet/ramjet/source"
 )
 
-// compare times a connector and a bare loop over its library in turns. Each must handle n items, after reset has run.
+// compare times a connector and a bare loop over its library in turns, on one core and on two.
+// Each must handle n items, after reset has run.
 //
 // ratio is the connector's speed over the loop's. cpu-ratio is the same by this process's CPU time, which leaves
-// out the server and is steadier on a busy machine. cores is how many the connector kept busy in this process.
+// out the server and is steadier on a busy machine. busy-cores is how many the connector kept busy in this process.
 func compare(b *testing.B, n int, reset, bare, connector func()) {
+	for _, cores := range []int{1, 2} {
+		b.Run(fmt.Sprint("cores=", cores), func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+			measure(b, n, reset, bare, connector)
+		})
+	}
+}
+
+func measure(b *testing.B, n int, reset, bare, connector func()) {
 	var wall, cpu [2]time.Duration
 	rounds := 0
 	for b.Loop() {
@@ -38,7 +48,7 @@ func compare(b *testing.B, n int, reset, bare, connector func()) {
 	b.ReportMetric(float64(n*rounds)/wall[1].Seconds(), "items/s")
 	b.ReportMetric(wall[0].Seconds()/wall[1].Seconds(), "ratio")
 	b.ReportMetric(cpu[0].Seconds()/cpu[1].Seconds(), "cpu-ratio")
-	b.ReportMetric(cpu[1].Seconds()/wall[1].Seconds(), "cores")
+	b.ReportMetric(cpu[1].Seconds()/wall[1].Seconds(), "busy-cores")
 }
 
 func cpuTime(b *testing.B) time.Duration {

@@ -4,5 +4,5 @@
 //
 //	go test -tags interop ./interop/connectors
 //	go test -tags interop ./interop/connectors -run Killed -kills 100 -seed 2 -v
-//	go test -tags interop ./interop/connectors -run '^$' -bench . -benchtime 2x -cpu 1,2
+//	go test -tags interop ./interop/connectors -run '^$' -bench . -benchtime 2x
 package connectors

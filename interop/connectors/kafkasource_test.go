@@ -6,8 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -183,17 +181,13 @@ func TestATopicThatIsCreatedAgainFailsTheJob(t *testing.T) {
 	wantError(t, j.failure(), "deleted and created again")
 }
 
-func TestALogWhoseEndWasCompactedAwayIsReadToItsEnd(t *testing.T) {
-	m, tp := kafkaTest(t, 1, "cleanup.policy", "compact", "delete.retention.ms", "0", "max.compaction.lag.ms", "100", "min.cleanable.dirty.ratio", "0")
-	tp.produce(&kgo.Record{Key: []byte("kept"), Value: []byte("v")})
-	tp.produce(&kgo.Record{Key: []byte("gone")})
-	records := kafka.Read(events, kafka.String(), kafka.String(), tp.name).UntilEnd()
+func TestCompactionIsNotTakenForLoss(t *testing.T) {
+	m, tp := kafkaTest(t, 1, "cleanup.policy", "compact", "max.compaction.lag.ms", "100", "min.cleanable.dirty.ratio", "0")
+	tp.produce(&kgo.Record{Key: []byte("k"), Value: []byte("replaced")})
 	await(t, "compaction", func() bool {
-		// A tombstone goes in the cleaner's second pass, which on a quiet log comes only if it has lost its notes.
-		notes := filepath.Join(tp.broker.dir, "data", "cleaner-offset-checkpoint")
-		check(t, errors.Join(os.WriteFile(notes+".new", []byte("0\n0\n"), 0o600), os.Rename(notes+".new", notes)))
-		time.Sleep(time.Second)
-		return len(m.mustRead(records)) == 1
+		time.Sleep(200 * time.Millisecond)
+		tp.produce(&kgo.Record{Key: []byte("k"), Value: []byte("later")})
+		return m.mustRead(tp.values().UntilEnd())[0] == "later"
 	})
 }
 

@@ -152,7 +152,7 @@ func TestARowThatBreaksAConstraintCanBeMendedInStaging(t *testing.T) {
 	wantSame(t, "rows before the snapshot", db.texts("SELECT n FROM t"))
 	_ = j.Snapshot(bounded(t)) // the failure is checked next
 	stage := db.stages()[0]
-	wantError(t, j.failure(), "t_n_check", strings.TrimPrefix(stage, "public."), "ramjet_writer = 1 and ramjet_transaction = 1")
+	wantError(t, j.failure(), "t_n_check", strings.TrimPrefix(stage, "public."), "ramjet_writer = 1 and ramjet_row from 0 to 2")
 
 	db.exec("UPDATE " + stage + " SET n = abs(n)")
 	j.must((*ramjet.Job).Resume)
