@@ -85,9 +85,7 @@ func (c *conn) converse() error {
 		return err
 	}
 	for {
-		if !reader.Buffered() {
-			c.expectWithin(c.server.limits.silence)
-		}
+		c.expectWithin(c.server.limits.silence)
 		m, err := reader.Next()
 		if err == nil {
 			err = c.dispatch(m)

@@ -125,25 +125,22 @@ const mostPooled = 8 << 20
 var lists = sync.Pool{New: func() any { return new(hzproto.DataList) }}
 
 // emit adds to the list of the response. That list itself stays empty.
-func (k *call) emit(item Data) error {
+func (k *call) emit(items ...Data) error {
 	if k.items == nil {
 		k.items = lists.Get().(*hzproto.DataList)
 	}
-	if k.items.Add(item); k.items.Size() > k.server.limits.result {
+	for _, item := range items {
+		k.items.Add(item)
+	}
+	if k.items.Size() > k.server.limits.result {
 		return hzproto.Errorf(hzproto.CodeResultTooLarge, "the result from %v has over %d bytes, which is the limit; read it in parts", k.of.Name(), k.server.limits.result)
 	}
 	return nil
 }
 
-func (k *call) emitKey(key, _ Data) error     { return k.emit(key) }
-func (k *call) emitValue(_, value Data) error { return k.emit(value) }
-
-func (k *call) emitEntry(key, value Data) error {
-	if err := k.emit(key); err != nil {
-		return err
-	}
-	return k.emit(value)
-}
+func (k *call) emitKey(key, _ Data) error       { return k.emit(key) }
+func (k *call) emitValue(_, value Data) error   { return k.emit(value) }
+func (k *call) emitEntry(key, value Data) error { return k.emit(key, value) }
 
 // namedPartition returns the partition of a request that must have one.
 func (k *call) namedPartition() (int, error) {

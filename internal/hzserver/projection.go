@@ -62,7 +62,7 @@ func (k *call) projecting(projection Data) (visitor, error) {
 		columns, err := parseColumns(1, fields, k.of.Schemas())
 		return func(key, value Data) (err error) {
 			if buf, err = columns[0].append(appendInt(buf[:0], 0), key, value); err == nil && intAt(buf, hashSize) == 0 {
-				return k.emit(nil)
+				return k.emit(Data(nil))
 			}
 			return k.emitUnless(err, buf)
 		}, err
