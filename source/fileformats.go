@@ -35,7 +35,8 @@ func (f FileSource[T]) CSV[R any](options ...FormatOption) FileSource[R] {
 }
 
 // JSONLines has the source give an R for each line that is not empty, as encoding/json/v2 decodes it, except that names
-// match whatever their letter case, hyphens and underscores, and that a time may be spelled as in [FileSource.CSV].
+// match whatever their letter case, hyphens and underscores, that a time may be spelled as in [FileSource.CSV], and
+// that an int, int32, int64 or float64 may be written as 12.0 or "12".
 // A bad record fails the job, unless the stage takes dead letters.
 //
 // [Files] fails, before it emits anything, if no record fills some field that is neither a pointer nor tagged

@@ -17,6 +17,7 @@ type Entry struct {
 
 // A DB is a database whose prepared transactions outlive their connections. It is safe for concurrent use.
 type DB interface {
+	core.DataConnection
 	// Stage adds rows to a transaction, which it begins if need be.
 	Stage(ctx context.Context, id string, rows []Entry) error
 	// Prepare makes a transaction durable, but not yet visible.
@@ -27,9 +28,13 @@ type DB interface {
 	Rollback(ctx context.Context, prefix string, which func(id string) bool) error
 }
 
-// Sink returns a sink that books each entry in db exactly once, however often its job is restarted.
-func Sink(db DB) sink.TransactionalSink[Entry] {
-	return sink.Transactional("ledger", func(core.Context) (*writer, error) { return &writer{db: db}, nil })
+// Sink returns a sink that books each entry exactly once, however often its job is restarted.
+// The member must have a [DB] as its data connection of that name.
+func Sink(connection string) sink.TransactionalSink[Entry] {
+	return sink.Transactional("ledger", func(c core.Context) (*writer, error) {
+		db, err := c.Connection[DB](connection)
+		return &writer{db: db}, err
+	})
 }
 
 // A writer is a [sink.Tx] that names a prepared transaction by its id.

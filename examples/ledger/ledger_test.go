@@ -3,9 +3,7 @@ package ledger_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/examples/ledger"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/source"
@@ -24,26 +23,15 @@ func TestMain(m *testing.M) { testmain.Run(m) }
 
 var errConnection = errors.New("the connection broke")
 
-type transaction struct {
-	rows     []ledger.Entry
-	prepared bool
-}
-
-// A memoryDB is a [ledger.DB] whose connection breaks on cue.
-type memoryDB struct {
-	mu        sync.Mutex
-	pending   map[string]transaction
-	committed map[string]bool
-	rows      []ledger.Entry
+// A flakyDB is a [ledger.DB] whose connection breaks on cue.
+type flakyDB struct {
+	ledger.Memory
+	mu sync.Mutex
 	// faults are still to come, in order. "commit" loses such a request, and "commit reply" its reply.
 	faults []string
 }
 
-func newMemoryDB(faults ...string) *memoryDB {
-	return &memoryDB{pending: map[string]transaction{}, committed: map[string]bool{}, faults: faults}
-}
-
-func (db *memoryDB) serve(request string, apply func() error) error {
+func (db *flakyDB) serve(request string, apply func() error) error {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if err := db.breakAt(request); err != nil {
@@ -52,7 +40,7 @@ func (db *memoryDB) serve(request string, apply func() error) error {
 	return errors.Join(apply(), db.breakAt(request+" reply"))
 }
 
-func (db *memoryDB) breakAt(point string) error {
+func (db *flakyDB) breakAt(point string) error {
 	if len(db.faults) == 0 || db.faults[0] != point {
 		return nil
 	}
@@ -60,44 +48,40 @@ func (db *memoryDB) breakAt(point string) error {
 	return errConnection
 }
 
-func (db *memoryDB) Stage(_ context.Context, id string, rows []ledger.Entry) error {
-	return db.serve("stage", func() error {
-		db.pending[id] = transaction{rows: append(db.pending[id].rows, rows...)}
-		return nil
-	})
+func (db *flakyDB) Stage(ctx context.Context, id string, rows []ledger.Entry) error {
+	return db.serve("stage", func() error { return db.Memory.Stage(ctx, id, rows) })
 }
 
-func (db *memoryDB) Prepare(_ context.Context, id string) error {
-	return db.serve("prepare", func() error {
-		db.pending[id] = transaction{rows: db.pending[id].rows, prepared: true}
-		return nil
-	})
+func (db *flakyDB) Prepare(ctx context.Context, id string) error {
+	return db.serve("prepare", func() error { return db.Memory.Prepare(ctx, id) })
 }
 
-func (db *memoryDB) Commit(_ context.Context, id string) error {
-	return db.serve("commit", func() error {
-		if !db.pending[id].prepared && !db.committed[id] {
-			return fmt.Errorf("%s is not prepared", id)
-		}
-		db.rows, db.committed[id] = append(db.rows, db.pending[id].rows...), true
-		delete(db.pending, id)
-		return nil
-	})
+func (db *flakyDB) Commit(ctx context.Context, id string) error {
+	return db.serve("commit", func() error { return db.Memory.Commit(ctx, id) })
 }
 
-func (db *memoryDB) Rollback(_ context.Context, prefix string, which func(string) bool) error {
-	return db.serve("rollback", func() error {
-		maps.DeleteFunc(db.pending, func(id string, _ transaction) bool { return strings.HasPrefix(id, prefix) && which(id) })
-		return nil
-	})
+func (db *flakyDB) Rollback(ctx context.Context, prefix string, which func(string) bool) error {
+	return db.serve("rollback", func() error { return db.Memory.Rollback(ctx, prefix, which) })
 }
 
-func (db *memoryDB) want(t *testing.T, rows []ledger.Entry) {
+func (db *flakyDB) want(t *testing.T, rows []ledger.Entry) {
 	t.Helper()
-	if !slices.Equal(db.rows, rows) || len(db.pending) > 0 || len(db.faults) > 0 {
+	if !slices.Equal(db.Entries(), rows) || db.Pending() > 0 || len(db.faults) > 0 {
 		t.Errorf("%d rows are booked, want %d; %d transactions are pending; the faults %q never came",
-			len(db.rows), len(rows), len(db.pending), db.faults)
+			len(db.Entries()), len(rows), db.Pending(), db.faults)
 	}
+}
+
+// start returns a member that has db as its data connection "books".
+func start(t *testing.T, db ledger.DB, jobs ...ramjet.Definition) *ramjet.Member {
+	member, err := ramjet.Start(t.Context(), ramjet.Config{
+		Store: store.NewMemory(), Jobs: jobs, Logger: slog.New(slog.DiscardHandler),
+		DataConnections: map[string]core.DataConnection{"books": db},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return member
 }
 
 func entries(n int) []ledger.Entry {
@@ -117,17 +101,12 @@ func TestEachEntryIsBookedOnceThroughRestarts(t *testing.T) {
 		{"prepare reply", "rollback"},
 	} {
 		t.Run(strings.Join(faults, ","), func(t *testing.T) {
-			db, want := newMemoryDB(faults...), entries(20_000)
+			db, want := &flakyDB{faults: faults}, entries(20_000)
 			book := ramjet.Define("book", func(p *ramjet.Pipeline, _ struct{}) error {
-				p.ReadFrom(source.Items(want...)).WriteTo(ledger.Sink(db))
+				p.ReadFrom(source.Items(want...)).WriteTo(ledger.Sink("books"))
 				return nil
 			})
-			member, err := ramjet.Start(t.Context(), ramjet.Config{
-				Store: store.NewMemory(), Jobs: []ramjet.Definition{book}, Logger: slog.New(slog.DiscardHandler),
-			})
-			if err != nil {
-				t.Fatal(err)
-			}
+			member := start(t, db, book)
 			job, err := member.Submit(t.Context(), book, struct{}{}, ramjet.JobConfig{SnapshotInterval: time.Millisecond, RetryDelay: time.Millisecond})
 			if err == nil {
 				err = job.Wait(t.Context())
@@ -142,9 +121,11 @@ func TestEachEntryIsBookedOnceThroughRestarts(t *testing.T) {
 
 func TestAFailedRunBooksNothing(t *testing.T) {
 	for _, fault := range []string{"stage reply", "prepare reply", "commit"} {
-		db, p := newMemoryDB(fault), ramjet.NewPipeline()
-		p.ReadFrom(source.Items(entries(5000)...)).WriteTo(ledger.Sink(db))
-		if err := p.Run(t.Context()); !errors.Is(err, errConnection) {
+		db := &flakyDB{faults: []string{fault}}
+		member := start(t, db)
+		p := member.NewPipeline()
+		p.ReadFrom(source.Items(entries(5000)...)).WriteTo(ledger.Sink("books"))
+		if err := errors.Join(p.Run(t.Context()), member.Close()); !errors.Is(err, errConnection) {
 			t.Errorf("with the fault %q the run ended with %v", fault, err)
 		}
 		db.want(t, nil)

@@ -28,6 +28,7 @@ type Message struct {
 
 // A Broker keeps messages in shards, which are named "0", "1" and so on.
 type Broker interface {
+	core.DataConnection
 	// Shards returns the number of shards, which may grow.
 	Shards(context.Context) (int, error)
 	// Fetch returns some of the messages from an offset on. It does not wait if there are none.
@@ -37,8 +38,9 @@ type Broker interface {
 }
 
 // Source returns the stream of a broker's orders, with the messages' times as their event times.
-func Source(broker Broker) core.Source[Order] {
-	return source.TimestampedStream("orders", func(core.Context) (Broker, error) { return broker, nil }).
+// The member must have a [Broker] as its data connection of that name.
+func Source(connection string) core.Source[Order] {
+	return source.TimestampedStream("orders", func(c core.Context) (Broker, error) { return c.Connection[Broker](connection) }).
 		Partitions(listShards, fetch).
 		Committed(func(ctx context.Context, b Broker, shard string, next int64) error { return b.Ack(ctx, shard, next) })
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/examples/orders"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/sink"
@@ -25,6 +26,8 @@ type memoryBroker struct {
 	shards map[string][]orders.Message
 	acked  map[string]int64
 }
+
+func (*memoryBroker) Kind() string { return "broker" }
 
 func (b *memoryBroker) publish(shard string, ids ...int64) {
 	b.mu.Lock()
@@ -69,7 +72,7 @@ func TestOrdersArriveOnceAndAreAcknowledgedWhenCommitted(t *testing.T) {
 		broker := &memoryBroker{shards: map[string][]orders.Message{}, acked: map[string]int64{}}
 		var received []int64 // guarded by broker.mu
 		definition := ramjet.Define("orders", func(p *ramjet.Pipeline, _ struct{}) error {
-			p.ReadFrom(orders.Source(broker)).WithNativeTimestamps(time.Second, ramjet.IdleAfter(time.Minute)).
+			p.ReadFrom(orders.Source("bus")).WithNativeTimestamps(time.Second, ramjet.IdleAfter(time.Minute)).
 				WriteTo(sink.Func(func(o orders.Order) error {
 					broker.mu.Lock()
 					defer broker.mu.Unlock()
@@ -90,7 +93,9 @@ func TestOrdersArriveOnceAndAreAcknowledgedWhenCommitted(t *testing.T) {
 
 		broker.publish("0", 1, 2)
 		broker.publish("1", 3)
-		member, err := ramjet.Start(t.Context(), ramjet.Config{Logger: slog.New(slog.DiscardHandler)})
+		member, err := ramjet.Start(t.Context(), ramjet.Config{
+			DataConnections: map[string]core.DataConnection{"bus": broker}, Logger: slog.New(slog.DiscardHandler),
+		})
 		check(t, err)
 		defer func() { check(t, member.Close()) }()
 		job, err := member.Submit(t.Context(), definition, struct{}{}, ramjet.JobConfig{SnapshotInterval: time.Hour})

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/ramjet/ramjet"
-	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/examples/ledger"
 	"github.com/ramjet/ramjet/join"
+	"github.com/ramjet/ramjet/sink"
 )
 
 // An Order is to be paid within 15 minutes.
@@ -25,23 +27,20 @@ type Payment struct {
 // A Match says what became of an order.
 type Match struct {
 	ID, Status string
-	Diff       int64 // the cents still owed
-}
-
-// Outputs are where [Payments] writes.
-type Outputs struct {
-	Ledger, Unpaid core.Sink[Match]
-	Late           core.Sink[Payment] // payments that came behind the watermark
+	Paid, Diff int64 // the cents paid, and those still owed
 }
 
 // Payments matches each order with the payments made in the 15 minutes after it.
 // An order that has none is reported once event time has passed those minutes.
-func Payments(orders ramjet.Stage[Order], payments ramjet.Stage[Payment], out Outputs) {
+func Payments(orders ramjet.Stage[Order], payments ramjet.Stage[Payment], out string) {
+	late := sink.JSONLines[Payment](filepath.Join(out, "late"))
 	joined := orders.GroupBy(orderID).
-		Join(payments.GroupBy(paymentID).LateTo(out.Late), join.Left().Within(0, 15*time.Minute), match).
+		Join(payments.GroupBy(paymentID).LateTo(late), join.Left().Within(0, 15*time.Minute), match).
 		Named("paid")
-	joined.Filter(func(m Match) bool { return m.Status == "unpaid" }).WriteTo(out.Unpaid)
-	joined.Filter(func(m Match) bool { return m.Status == "matched" }).WriteTo(out.Ledger)
+	joined.Filter(func(m Match) bool { return m.Status == "unpaid" }).WriteTo(sink.JSONLines[Match](filepath.Join(out, "unpaid")))
+	joined.Filter(func(m Match) bool { return m.Status == "matched" }).
+		Map(func(m Match) ledger.Entry { return ledger.Entry{OrderID: m.ID, Cents: m.Paid} }).
+		WriteTo(ledger.Sink("ledger"))
 }
 
 func orderID(o Order) string          { return o.ID }
@@ -50,7 +49,7 @@ func paymentID(p Payment) string      { return p.OrderID }
 func paymentTime(p Payment) time.Time { return p.At }
 
 func match(id string, o join.Side[Order], p join.Side[Payment]) Match {
-	m := Match{id, "matched", o.Value.Cents - p.Value.Cents}
+	m := Match{id, "matched", p.Value.Cents, o.Value.Cents - p.Value.Cents}
 	if !p.OK {
 		m.Status = "unpaid"
 	}

@@ -1,73 +1,39 @@
 package main
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
-	"time"
 
-	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/ramjettest"
-	"github.com/ramjet/ramjet/sink"
+	"github.com/ramjet/ramjet/examples/ledger"
 )
 
-func Example() {
-	os.Args = []string{"payments", "testdata/orders.jsonl", "testdata/payments.jsonl"}
-	main()
-	// Unordered output:
-	// {A1 matched 0}
-	// {A2 unpaid 4000}
-	// {A3 matched 200}
-}
-
-func minute(n int) time.Time { return time.Unix(1e9+60*int64(n), 0).UTC() }
-
-// record returns a sink, and a function that checks what it has received since the last call.
-func record[T comparable](t *testing.T) (_ core.Sink[T], want func(...T)) {
-	var got []T
-	receive := func(item T) error {
-		got = append(got, item)
-		return nil
-	}
-	return sink.Func(receive), func(items ...T) {
-		t.Helper()
-		if !slices.Equal(got, items) {
-			t.Fatalf("got %v, want %v", got, items)
-		}
-		got = nil
-	}
-}
-
 func TestPayments(t *testing.T) {
-	d := ramjettest.New(t)
-	orders, order := d.Input(orderTime)
-	payments, pay := d.Input(paymentTime)
-	ledger, wantLedger := record[Match](t)
-	unpaid, wantUnpaid := record[Match](t)
-	late, wantLate := record[Payment](t)
-	Payments(orders, payments, Outputs{Ledger: ledger, Unpaid: unpaid, Late: late})
+	out, db := t.TempDir(), new(ledger.Memory)
+	if err := run(t.Context(), "testdata", out, db); err != nil {
+		t.Fatal(err)
+	}
+	booked := slices.SortedFunc(slices.Values(db.Entries()), func(a, b ledger.Entry) int { return cmp.Compare(a.OrderID, b.OrderID) })
+	if want := []ledger.Entry{{OrderID: "A1", Cents: 2500}, {OrderID: "A3", Cents: 1000}}; !slices.Equal(booked, want) {
+		t.Errorf("booked %v, want %v", booked, want)
+	}
+	// A2 was paid after its 15 minutes. A4 was paid in time, but the payment came behind the watermark.
+	wantLines(t, filepath.Join(out, "unpaid"), `{"ID":"A2","Status":"unpaid","Paid":0,"Diff":4000}`, `{"ID":"A4","Status":"unpaid","Paid":0,"Diff":700}`)
+	wantLines(t, filepath.Join(out, "late"), `{"OrderID":"A4","Cents":700,"At":"2026-03-02T10:04:00+01:00"}`)
+}
 
-	// A match does not wait for the watermark.
-	order(Order{"a", 25_00, minute(0)}, Order{"b", 40_00, minute(0)}, Order{"c", 10_00, minute(0)})
-	pay(Payment{"a", 20_00, minute(3)})
-	wantLedger(Match{"a", "matched", 5_00})
-
-	// Open orders survive a restart, and can be paid at the last instant.
-	d.AdvanceTo(minute(15))
-	d.Restart()
-	pay(Payment{"b", 40_00, minute(15)})
-	wantLedger(Match{"b", "matched", 0})
-	wantUnpaid()
-
-	d.AdvanceTo(minute(16))
-	wantUnpaid(Match{"c", "unpaid", 10_00})
-	wantLate()
-
-	// This one was made in time, but comes after its order was reported.
-	delayed := Payment{"c", 10_00, minute(14)}
-	pay(delayed)
-	d.AdvanceTo(minute(60))
-	wantLate(delayed)
-	wantLedger()
-	wantUnpaid()
+func wantLines(t *testing.T, dir string, want ...string) {
+	t.Helper()
+	var got []string
+	paths, err := filepath.Glob(filepath.Join(dir, "*.jsonl"))
+	for _, path := range paths {
+		content, readErr := os.ReadFile(path)
+		got, err = append(got, strings.Fields(string(content))...), cmp.Or(err, readErr)
+	}
+	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+		t.Errorf("%s has %q and the error %v, want %q", dir, got, err, want)
+	}
 }

@@ -1,6 +1,6 @@
-// Reconcile compares orders*.csv with bank*.csv, whose lines are an order's ID and an amount in cents.
-// It writes report.csv, with a line for each pair or unmatched line, and totals.csv, with what each
-// order still owes. It shows a full join and a co-aggregation of bounded input.
+// Reconcile compares orders*.csv with bank*.csv. It writes report.csv, with a row for each pair or unmatched
+// row, and totals.csv, with what each order still owes. It shows CSV files as shops, banks and spreadsheets
+// save them, and a full join and a co-aggregation of bounded input.
 //
 //	go run ./examples/reconcile examples/reconcile/testdata out
 package main
@@ -8,11 +8,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log"
 	"os"
-	"strconv"
-	"strings"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
@@ -21,16 +18,28 @@ import (
 	"github.com/ramjet/ramjet/source"
 )
 
-// An Entry is an order or a payment.
-type Entry struct {
+// An Order is a row of the shop's files.
+type Order struct {
+	ID    string
+	Cents int64
+}
+
+// A Payment is a row of the bank's files.
+type Payment struct {
 	OrderID string
 	Cents   int64
 }
 
-// A Match is a line of the report.
+// A Match is a row of the report.
 type Match struct {
 	ID, Status string
 	Diff       int64 // the cents ordered less those paid
+}
+
+// A Balance is a row of the totals.
+type Balance struct {
+	ID   string
+	Diff int64
 }
 
 func main() {
@@ -45,34 +54,26 @@ func main() {
 // Reconcile reads the directory in and writes to the directory out. Each file appears whole or not at all.
 func Reconcile(ctx context.Context, in, out string) error {
 	p := ramjet.NewPipeline()
-	orders := p.ReadFrom(source.Files(in).Glob("orders*.csv")).TryMap(parse).GroupBy(orderID)
-	payments := p.ReadFrom(source.Files(in).Glob("bank*.csv")).TryMap(parse).GroupBy(orderID)
+	orders := p.ReadFrom(source.Files(in).Glob("orders*.csv").CSV[Order]()).GroupBy(orderID)
+	payments := p.ReadFrom(source.Files(in).Glob("bank*.csv").CSV[Payment]()).GroupBy(paymentID)
 
 	orders.Join(payments, join.Full(), match).
 		Sort(func(a, b Match) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Diff, b.Diff)) }).
-		Map(func(m Match) string { return fmt.Sprintf("%s,%s,%d", m.ID, m.Status, m.Diff) }).
-		WriteTo(sink.Lines(out).Single("report.csv"))
+		WriteTo(sink.CSV[Match](out).Single("report.csv"))
 
-	total := aggregate.Sum(func(e Entry) int64 { return e.Cents })
-	orders.CoAggregate(total, payments, total, func(id string, due, paid int64) string { return fmt.Sprintf("%s,%d", id, due-paid) }).
-		Sort(strings.Compare).
-		WriteTo(sink.Lines(out).Single("totals.csv"))
+	orders.CoAggregate(aggregate.Sum(func(o Order) int64 { return o.Cents }),
+		payments, aggregate.Sum(func(p Payment) int64 { return p.Cents }),
+		func(id string, due, paid int64) Balance { return Balance{id, due - paid} }).
+		Sort(func(a, b Balance) int { return cmp.Compare(a.ID, b.ID) }).
+		WriteTo(sink.CSV[Balance](out).Single("totals.csv"))
 
 	return p.Run(ctx)
 }
 
-func parse(line string) (Entry, error) {
-	id, amount, _ := strings.Cut(line, ",")
-	cents, err := strconv.ParseInt(amount, 10, 64)
-	if err != nil {
-		return Entry{}, fmt.Errorf("line %q: %w", line, err)
-	}
-	return Entry{id, cents}, nil
-}
+func orderID(o Order) string     { return o.ID }
+func paymentID(p Payment) string { return p.OrderID }
 
-func orderID(e Entry) string { return e.OrderID }
-
-func match(id string, order, payment join.Side[Entry]) Match {
+func match(id string, order join.Side[Order], payment join.Side[Payment]) Match {
 	m := Match{id, "matched", order.Value.Cents - payment.Value.Cents}
 	switch {
 	case !order.OK:

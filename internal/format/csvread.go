@@ -95,9 +95,9 @@ func (h *Header) checkRow() error {
 	case total:
 		return fmt.Errorf("%s is %q, so %w", h.label(0), h.cells[0].text, errTotalRow)
 	case got > want && !isBlank(h.cells[want:]):
-		return fmt.Errorf("the row has %d cells for %d columns; a value with %q in it needs quotes", got, want, h.separator)
+		return fmt.Errorf("the row has too many cells, %d for %d; a value with %q in it needs quotes", got, want, h.separator)
 	case got != want && !h.Ragged && (got > want || h.columns[got] != "" || got+1 < want):
-		return fmt.Errorf("the row has %d cells for %d columns; use the option RaggedRows if only empty ones at its end differ", got, want)
+		return fmt.Errorf("the header has %d cells and the row has %d; use the option RaggedRows if only empty ones at its end differ", want, got)
 	}
 	return nil
 }

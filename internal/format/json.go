@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 	"unsafe"
@@ -23,7 +24,9 @@ type jsonDecoder[T any] struct {
 
 func newJSONDecoder[T any](d Dialect) jsonDecoder[T] {
 	strict := json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.FormatDurationAsNano(true))
-	lenient := json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(fromString(d.parseTime), fromString(time.ParseDuration))))
+	lenient := json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(
+		fromString(d.parseTime), fromString(time.ParseDuration), fromString(func(s string) (float64, error) { return usual.parseFloat(s, 64) }),
+		wholeNumber[int](strconv.IntSize), wholeNumber[int32](32), wholeNumber[int64](64))))
 	if d.Layout != "" {
 		strict = lenient
 	}
@@ -37,15 +40,38 @@ func fromString[V any](parse func(string) (V, error)) *json.Unmarshalers {
 		if in.PeekKind() != '"' {
 			return errors.ErrUnsupported
 		}
-		token, err := in.ReadToken()
-		if err != nil {
-			return err
-		}
-		if *v, err = parse(token.String()); err != nil {
-			return fmt.Errorf("%.60q %w", token.String(), err)
-		}
-		return nil
+		return parseToken(in, v, parse)
 	})
+}
+
+// usual is how a number in a JSON string is read.
+var usual = numberStyle{pointIsUsual: true}
+
+// wholeNumber reads an integer that is written as 12.0, as data frames do, or as a string.
+func wholeNumber[I int | int32 | int64](bits int) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, i *I) error {
+		style, kind := usual, in.PeekKind()
+		if kind == '0' {
+			style.decimal = '.'
+		} else if kind != '"' {
+			return errors.ErrUnsupported
+		}
+		return parseToken(in, i, func(text string) (I, error) {
+			n, err := style.parseInt(text, bits)
+			return I(n), err
+		})
+	})
+}
+
+func parseToken[V any](in *jsontext.Decoder, v *V, parse func(string) (V, error)) error {
+	token, err := in.ReadToken()
+	if err != nil {
+		return err
+	}
+	if *v, err = parse(token.String()); err != nil {
+		return fmt.Errorf("%.60q %w", token.String(), err)
+	}
+	return nil
 }
 
 // retry finishes with a value on which the strict options have been tried.
@@ -77,8 +103,8 @@ func describeJSON(err error) error {
 		kind = meaning.JSONKind.String()
 	}
 	what := strings.TrimSpace(fmt.Sprintf("%s %.60s", kind, string(meaning.JSONValue)))
-	if what == "" {
-		what = "value"
+	if what == "" && meaning.Err != nil { // one of our own parsers has said it all
+		return fmt.Errorf("the value%s: %w", within(meaning.JSONPointer), meaning.Err)
 	}
 	if err = fmt.Errorf("the %s%s is no %v", what, within(meaning.JSONPointer), meaning.GoType); meaning.Err != nil {
 		return fmt.Errorf("%w: %w", err, meaning.Err)

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json/jsontext"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ramjet/ramjet/internal/text"
 )
@@ -29,7 +31,7 @@ func (jsonArray[T]) Cuts(*File, int64) ([]int64, error) { return nil, nil }
 
 func (a jsonArray[T]) Open(_ context.Context, file *File, content *os.File, r Range) (Cursor[T], error) {
 	c := &arrayCursor[T]{jsonArray: a, file: file, stream: decompress(file, content), lo: r.Lo}
-	c.seen.from = file.Charset.NewDecoder(c.stream)
+	c.seen.text = bufio.NewReaderSize(file.Charset.NewDecoder(bufio.NewReaderSize(c.stream, writeBytes)), writeBytes)
 	c.in = jsontext.NewDecoder(&c.seen, a.strict)
 	return c, nil
 }
@@ -40,23 +42,25 @@ type arrayCursor[T any] struct {
 	stream io.ReadCloser
 	seen   recording
 	in     *jsontext.Decoder
+	shift  int64 // from the decoder's offsets to the text's
 	lo     int64 // the elements before here were read by an earlier cursor
 }
 
-func (c *arrayCursor[T]) Position() int64 { return max(c.lo, c.in.InputOffset()) }
+func (c *arrayCursor[T]) offset() int64   { return c.shift + c.in.InputOffset() }
+func (c *arrayCursor[T]) Position() int64 { return max(c.lo, c.offset()) }
 func (c *arrayCursor[T]) Close() error    { return c.stream.Close() }
 
 func (c *arrayCursor[T]) Read(b *Batch[T]) (err error) {
 	b.Reset()
-	start := c.in.InputOffset()
+	start := c.offset()
 	if c.seen.dropBefore(start); start == 0 {
 		err = c.enter()
 	}
-	for err == nil && c.in.InputOffset() < start+writeBytes {
+	for err == nil && c.offset() < start+writeBytes {
 		switch {
 		case c.in.PeekKind() == ']':
 			err = c.leave()
-		case c.in.InputOffset() < c.lo:
+		case c.offset() < c.lo:
 			err = c.in.SkipValue()
 		default:
 			err = c.readElement(b)
@@ -65,9 +69,9 @@ func (c *arrayCursor[T]) Read(b *Batch[T]) (err error) {
 	if err == nil || err == io.EOF { //nolint:errorlint // only the end of the array is bare
 		return err
 	}
-	at := c.in.InputOffset()
+	at := c.offset()
 	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
-		at = syntax.ByteOffset
+		at = c.shift + syntax.ByteOffset
 	}
 	return c.errorAt(at, describeJSON(err))
 }
@@ -94,23 +98,21 @@ func (c *arrayCursor[T]) leave() (err error) {
 
 // readElement decodes straight from the stream, and goes back to the recording only for a bad record.
 func (c *arrayCursor[T]) readElement(b *Batch[T]) error {
-	before, n := c.in.InputOffset(), len(b.Items)
-	c.seen.mark = before
-	b.Items = append(b.Items, *new(T))
+	at, n := c.offset(), len(b.Items)
+	c.seen.mark, b.Items = at, append(b.Items, *new(T))
 	err := json.UnmarshalDecode(c.in, &b.Items[n])
 	if _, is := errors.AsType[*json.SemanticError](err); err != nil && !is {
 		return err
 	}
-	for c.in.StackDepth() > 1 || c.in.InputOffset() == before { // the rest of a bad one
-		if _, err := c.in.ReadToken(); err != nil {
+	for rest := c.seen.from(at); len(rest) > 0 && (rest[0] <= ' ' || rest[0] == ','); rest = rest[1:] {
+		at++
+	}
+	if err != nil {
+		if err := c.skipAfresh(at); err != nil {
 			return err
 		}
 	}
-	value := c.seen.between(before, c.in.InputOffset())
-	for value[0] <= ' ' || value[0] == ',' {
-		value = value[1:]
-	}
-	at := c.in.InputOffset() - int64(len(value))
+	value := c.seen.from(at)[:c.offset()-at]
 	c.census.count(value)
 	if err := c.retry(value, &b.Items[n], err); err != nil {
 		b.Items, b.Bad = b.Items[:n], append(b.Bad, BadRecord{Raw: string(value), Offset: at, Err: c.errorAt(at, err)})
@@ -120,29 +122,43 @@ func (c *arrayCursor[T]) readElement(b *Batch[T]) error {
 	return nil
 }
 
+// skipAfresh passes over the element at an offset, as the first of a new array. A decoder cannot go on within one that it has failed on.
+func (c *arrayCursor[T]) skipAfresh(at int64) error {
+	c.seen.next, c.shift = at, at-1
+	c.in.Reset(io.MultiReader(strings.NewReader("["), &c.seen), c.strict)
+	if _, err := c.in.ReadToken(); err != nil {
+		return err
+	}
+	return c.in.SkipValue()
+}
+
 func (c *arrayCursor[T]) errorAt(offset int64, cause error) error {
 	return fmt.Errorf("%s, line %d: %w", c.file.Path, c.seen.lineAt(offset), cause)
 }
 
-// A recording is a reader that keeps what it has read of late.
+// A recording is a reader that keeps what it has read of late, and can give it again.
 type recording struct {
-	from  io.Reader
+	text  io.Reader
 	kept  []byte
 	base  int64 // the offset of kept[0]
-	lines int   // those that end before base
+	next  int64 // the offset of what Read gives next
 	mark  int64 // where the current element starts, or later
+	lines int   // those that end before base
 }
 
-func (r *recording) Read(p []byte) (int, error) {
-	if r.base+int64(len(r.kept))-r.mark > text.MaxLineBytes {
+func (r *recording) Read(p []byte) (n int, err error) {
+	if r.next-r.mark > text.MaxLineBytes {
 		return 0, fmt.Errorf("the record is longer than the limit of %d MiB (MaxLineBytes)", text.MaxLineBytes>>20)
 	}
-	n, err := r.from.Read(p)
-	r.kept = append(r.kept, p[:n]...)
+	if n = copy(p, r.from(r.next)); n == 0 {
+		n, err = r.text.Read(p)
+		r.kept = append(r.kept, p[:n]...)
+	}
+	r.next += int64(n)
 	return n, err
 }
 
-func (r *recording) between(lo, hi int64) []byte { return r.kept[lo-r.base : hi-r.base] }
+func (r *recording) from(offset int64) []byte { return r.kept[offset-r.base:] }
 
 func (r *recording) lineAt(offset int64) int {
 	return 1 + r.lines + bytes.Count(r.kept[:min(max(offset-r.base, 0), int64(len(r.kept)))], []byte("\n"))
