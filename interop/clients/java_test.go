@@ -45,7 +45,7 @@ func TestJava(t *testing.T) {
 			"d added, d removed, e added, e removed, f added, f removed, g added, g removed]",
 		"an entry processor": "throws UnsupportedOperationException",
 		"a queue":            "throws UnsupportedOperationException",
-		"events of a clear":  "[d REMOVED 1 null]",
+		"setTtl and clear":   "[d UPDATED 1 1, d REMOVED 1 null, d ADDED null 2]",
 	})
 	c.checkJournals(t)
 }

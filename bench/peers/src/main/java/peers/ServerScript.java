@@ -154,9 +154,12 @@ public final class ServerScript {
         map.put("d", 1);
         out.heard("the twin", twin, 8);
         out.heard("after removal", all, 0);
+        twin.clear();
+        map.setTtl("d", 60_000, MILLISECONDS);
         map.clear();
-        Thread.sleep(500);
-        out.ask("events of a clear", () -> twin.subList(8, twin.size()));
+        map.put("d", 2);
+        ServerTranscript.await(() -> twin.contains("d ADDED null 2"));
+        out.heard("setTtl and clear", twin, 0);
     }
 
     private void list() {
