@@ -44,6 +44,9 @@ type Config struct {
 	Hazelcast HazelcastConfig
 	// DataConnections are the outside systems that stages can reach by name.
 	DataConnections map[string]core.DataConnection
+	// Authorize says whether the caller of Submit, whose context it gets, has the Permission that a source or
+	// sink names. An error refuses the job. With no function, everyone has them all.
+	Authorize func(submitter context.Context, permission string) error
 	// Options apply to all the member's pipelines.
 	Options []Option
 	Logger  *slog.Logger
@@ -52,6 +55,7 @@ type Config struct {
 // A Member runs jobs.
 type Member struct {
 	options   []Option
+	authorize func(context.Context, string) error
 	store     store.Store
 	grid      *grid.Grid
 	closeGrid func()
@@ -82,7 +86,7 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 		return nil, err
 	}
 	named := Option{func(s *plan.Settings) { s.MemberName, s.Connections = cfg.Name, registry }}
-	m := &Member{options: append([]Option{Logger(logger), named}, cfg.Options...)}
+	m := &Member{authorize: cfg.Authorize, options: append([]Option{Logger(logger), named}, cfg.Options...)}
 	builds := map[string]job.Build{}
 	for _, def := range cfg.Jobs {
 		if def == nil || builds[def.Name()] != nil {

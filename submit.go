@@ -139,7 +139,11 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 		return nil, fmt.Errorf("the job's arguments cannot be stored: %w", err)
 	}
 	build := def.builder(m)
-	if _, err := build(spec.Args, job.Placement{}); err != nil {
+	layout, err := build(spec.Args, job.Placement{})
+	if err == nil {
+		err = m.checkPermissions(ctx, layout)
+	}
+	if err != nil {
 		return nil, err
 	}
 	submitted, err := m.jobs.Submit(ctx, job.Submission{
@@ -155,4 +159,15 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 		return nil, err
 	}
 	return &Job{submitted}, nil
+}
+
+func (m *Member) checkPermissions(submitter context.Context, layout *exec.Layout) error {
+	for _, v := range layout.Vertices() {
+		if m.authorize != nil && v.Permission != "" {
+			if err := m.authorize(submitter, v.Permission); err != nil {
+				return v.Blame(fmt.Errorf("it needs the permission %q: %w", v.Permission, err))
+			}
+		}
+	}
+	return nil
 }

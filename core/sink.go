@@ -26,6 +26,8 @@ type SinkVertex[T any] struct {
 	Transactional bool
 	// Idempotent says that writing an item again changes nothing, which gives exactly-once too.
 	Idempotent bool
+	// Permission, unless it is empty, is what the job's submitter needs.
+	Permission string
 	// AfterJob is as for a [Vertex].
 	AfterJob func(member Context) error
 	// Err is a mistake in the sink's definition. It is reported before anything runs.
@@ -45,7 +47,7 @@ func (d *DAG) AddSink[T any](sink Sink[T]) Vertex {
 		v.LocalParallelism(def.LocalParallelism)
 	}
 	v.def.Err, v.def.Transactional = errors.Join(def.Err, v.def.Err), def.Transactional
-	if !def.Transactional && !def.Idempotent {
+	if v.def.Permission = def.Permission; !def.Transactional && !def.Idempotent {
 		v.def.Guarantee = AtLeastOnce
 	}
 	return v

@@ -29,6 +29,8 @@ type SourceVertex[T any] struct {
 	Timestamped bool
 	// Resumes says that the processors are [Snapshotter]s. It is only for Explain, which names the streams that are not.
 	Resumes bool
+	// Permission, unless it is empty, is what the job's submitter needs.
+	Permission string
 	// Note is for Explain to show, such as where the source's work is done.
 	Note string
 	// Rejects says that the source uses [Outbox.Reject].
@@ -70,7 +72,7 @@ func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	}
 	v.def.Indivisible = v.def.Confined && !def.Distributed
 	v.def.Source, v.def.Bounded, v.def.InStore, v.def.Err = true, def.Bounded, def.InStore, def.Err
-	v.def.Note = def.Note
+	v.def.Note, v.def.Permission = def.Note, def.Permission
 	if !def.Bounded && !def.Resumes {
 		v.def.Guarantee = NoGuarantee
 	}

@@ -29,7 +29,7 @@ func (b Builder[C]) Receive[T any](receive func(context.Context, C, T) error) Cu
 
 // A Custom is a sink of T that is made of functions on a state C.
 type Custom[C, T any] struct {
-	name             string
+	name, permission string
 	create           func(core.Context) (C, error)
 	receive          func(context.Context, C, T) error
 	flush            func(context.Context, C) error
@@ -59,6 +59,12 @@ func (c Custom[C, T]) LocalParallelism(n int) Custom[C, T] {
 	return c
 }
 
+// Permission names what a job's submitter needs in order to use the sink. The member's Config.Authorize decides who has it.
+func (c Custom[C, T]) Permission(permission string) Custom[C, T] {
+	c.permission = permission
+	return c
+}
+
 func checkParallelism(n int) error {
 	if n < 1 {
 		return fmt.Errorf("the local parallelism is %d; it must be at least 1", n)
@@ -69,7 +75,7 @@ func checkParallelism(n int) error {
 // SinkVertex implements [core.Sink].
 func (c Custom[C, T]) SinkVertex() core.SinkVertex[T] {
 	return core.SinkVertex[T]{
-		Name: c.name, Supplier: core.PerProcessor(c.newProcessor),
+		Name: c.name, Permission: c.permission, Supplier: core.PerProcessor(c.newProcessor),
 		LocalParallelism: c.localParallelism, Buffered: c.flush != nil, Err: c.err,
 	}
 }

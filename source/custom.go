@@ -113,6 +113,12 @@ func (c Custom[C, T]) Distributed(localParallelism int) Custom[C, T] {
 	return c
 }
 
+// Permission names what a job's submitter needs in order to use the source. The member's Config.Authorize decides who has it.
+func (c Custom[C, T]) Permission(permission string) Custom[C, T] {
+	c.def.permission = permission
+	return c
+}
+
 // SourceVertex implements [core.Source].
 func (c Custom[C, T]) SourceVertex() core.SourceVertex[T] {
 	v := c.def.vertex(func(core.Context) binder[C, T] { return c.newProcessor })
@@ -130,7 +136,7 @@ func (c Custom[C, T]) newProcessor(ctx core.Context, state C) core.SourceProcess
 
 // A definition is what all custom sources with state C have in common.
 type definition[C any] struct {
-	name                 string
+	name, permission     string
 	create               func(core.Context) (C, error)
 	destroy              func(C) error
 	bounded, timestamped bool
@@ -177,7 +183,7 @@ func (d definition[C]) vertex[T any](prepare func(member core.Context) binder[C,
 		}, nil
 	}
 	return core.SourceVertex[T]{
-		Name: d.name, Supplier: forAnyPlan(supplier),
+		Name: d.name, Permission: d.permission, Supplier: forAnyPlan(supplier),
 		Bounded: d.bounded, Timestamped: d.timestamped, Rejects: true,
 		LocalParallelism: d.localParallelism, Distributed: d.localParallelism > 0,
 		Err: d.require("create", d.create != nil).err,

@@ -68,6 +68,12 @@ func (s Partitioned[C, P, T]) Distributed(localParallelism int) Partitioned[C, P
 	return s
 }
 
+// Permission is as for [Custom.Permission].
+func (s Partitioned[C, P, T]) Permission(permission string) Partitioned[C, P, T] {
+	s.def.permission = permission
+	return s
+}
+
 // SourceVertex implements [core.Source].
 func (s Partitioned[C, P, T]) SourceVertex() core.SourceVertex[T] {
 	v := s.def.vertex(func(member core.Context) binder[C, T] {

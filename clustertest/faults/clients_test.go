@@ -15,7 +15,7 @@ import (
 
 const (
 	mapClients, counters = 6, 32
-	clientPause          = 10 * time.Millisecond
+	clientPause          = 20 * time.Millisecond
 )
 
 // clients use the grid through random members, and remember what they were told.

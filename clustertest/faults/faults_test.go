@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", len(faults), "how many faults to make; the first are one of each kind")
+	faultCount = flag.Int("faults", len(faults)+2, "how many faults to make; the first are one of each kind")
 	seed       = flag.Uint64("seed", 1, "the seed of the faults and of the clients' calls")
 )
 
@@ -44,10 +44,14 @@ type storm struct {
 	recoveries map[string][]time.Duration
 }
 
-var faults = []struct {
+type fault struct {
 	name string
 	make func(s *storm, name string)
-}{
+}
+
+var resizing = fault{"grow or shrink", (*storm).resize}
+
+var faults = []fault{
 	{"kill a worker", func(s *storm, name string) { s.replace(name, syscall.SIGKILL, s.worker()) }},
 	{"kill the coordinator", func(s *storm, name string) { s.replace(name, syscall.SIGKILL, s.coordinator) }},
 	{"stop gracefully", func(s *storm, name string) { s.replace(name, syscall.SIGTERM, s.minority()[0]) }},
@@ -62,13 +66,24 @@ var faults = []struct {
 		s.outlast(name, func() { s.signal(syscall.SIGSTOP, frozen...) })
 		s.signal(syscall.SIGCONT, frozen...)
 	}},
-	{"grow or shrink", (*storm).resize},
 	{"isolate a minority", func(s *storm, name string) {
 		var heal func()
 		s.outlast(name, func() { heal = s.network.isolate(s.minority()...) })
 		heal()
 	}},
-	{"grow or shrink", (*storm).resize},
+}
+
+// nthFault begins with one of each kind, and has five members for the last of them. Resizing is slow, so it comes seldom.
+func (s *storm) nthFault(n int) fault {
+	switch last := len(faults) - 1; {
+	case n < last:
+		return faults[n]
+	case n == last+1:
+		return faults[last]
+	case n == last || n == last+2 || n%15 == 0:
+		return resizing
+	}
+	return faults[s.random.IntN(len(faults))]
 }
 
 func (s *storm) worker() *node {
@@ -147,10 +162,7 @@ func TestNothingIsLostOrRepeatedUnderFaults(t *testing.T) {
 	})
 	clients, made := startClients(s.cluster, *seed), map[string]int{}
 	for n := 0; n < *faultCount && !t.Failed(); n++ {
-		fault := faults[s.random.IntN(len(faults)-1)]
-		if n < len(faults) {
-			fault = faults[n]
-		}
+		fault := s.nthFault(n)
 		s.coordinator = s.settle()
 		time.Sleep(time.Duration(s.random.Int64N(int64(snapshotInterval))))
 		t.Logf("%s: %s, of %d members", time.Now().Format("15:04:05.000"), fault.name, len(s.all()))

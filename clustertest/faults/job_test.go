@@ -25,7 +25,7 @@ import (
 const (
 	countersMap      = "counters"
 	countsList       = "counts"
-	snapshotInterval = 300 * time.Millisecond
+	snapshotInterval = 500 * time.Millisecond
 
 	partitions, keysEach, colours = 6, 5, 7
 	// Each partition has an event for every tick of the clock since the start.
