@@ -19,6 +19,7 @@ type child struct {
 	Restart *restartChild
 	Member  *clusterChild
 	Heap    *heapChild
+	Server  *serverChild
 }
 
 // command returns the command that runs c. The caller must give it a pipe as standard input.
@@ -57,6 +58,8 @@ func (c child) run(ctx context.Context, requests <-chan struct{}) error {
 		return c.Restart.run(ctx)
 	case c.Member != nil:
 		return c.Member.run(ctx, requests)
+	case c.Server != nil:
+		return c.Server.run(ctx)
 	default:
 		return c.Heap.run(ctx)
 	}

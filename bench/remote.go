@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -16,10 +17,11 @@ import (
 )
 
 // The remote-map workload has Ramjet and then Jet scan the map of one real Hazelcast member in another process.
-// That member bounds the speed, so the clients' CPU time has a target too.
+// That member bounds the speed, so the clients' CPU time has a target too. Ramjet then scans a member of its own.
 const (
 	remoteWorkload    = "remote-map"
 	maxClientCPURatio = 0.5
+	ownMemberTarget   = 3 // times Jet's speed on the Hazelcast member
 )
 
 var remoteMapWorkload = workload{name: remoteWorkload, items: 3 * million, keys: 1, target: 1, model: allOrdersModel, pipeline: remoteMap}
@@ -33,6 +35,7 @@ func remoteMap(p *ramjet.Pipeline, in input, out *results) {
 type remoteScan struct {
 	items       int64
 	jet, ramjet outcome
+	own         outcome // Ramjet's, on a Ramjet member
 	err         error
 }
 
@@ -42,6 +45,7 @@ func (r remoteScan) speed(of outcome) float64 {
 }
 
 func (r remoteScan) speedRatio() float64 { return quotient(r.speed(r.ramjet), r.speed(r.jet)) }
+func (r remoteScan) ownRatio() float64   { return quotient(r.speed(r.own), r.speed(r.jet)) }
 func (r remoteScan) cpuRatio() float64   { return quotient(r.ramjet.CPU.Seconds(), r.jet.CPU.Seconds()) }
 
 func (r remoteScan) verdict() error {
@@ -51,6 +55,9 @@ func (r remoteScan) verdict() error {
 	}
 	if ratio := r.cpuRatio(); ratio > maxClientCPURatio {
 		failures = append(failures, fmt.Errorf("%.3f times Jet's CPU time, over the target of %v", ratio, maxClientCPURatio))
+	}
+	if ratio := r.ownRatio(); ratio > 0 && ratio < ownMemberTarget {
+		failures = append(failures, fmt.Errorf("on a Ramjet member, %.3f times Jet's speed, below the target of %v", ratio, ownMemberTarget))
 	}
 	return errors.Join(failures...)
 }
@@ -66,7 +73,8 @@ func (b *benchmark) measureRemote(ctx context.Context) report {
 		return remoteScan{err: err}
 	}
 	var stop func() error
-	if t.in.remote, stop, err = b.startHazelcast(ctx, t.in); err != nil {
+	hazelcastMember := b.java.Command(ctx, "peers.JetMembers", throughputFlags, "orders", fmt.Sprint(t.in.items), fmt.Sprint(t.in.seed))
+	if t.in.remote, stop, err = startServer(hazelcastMember); err != nil {
 		return remoteScan{err: prefix("Hazelcast", err)}
 	}
 
@@ -77,12 +85,41 @@ func (b *benchmark) measureRemote(ctx context.Context) report {
 		r.jet = outcome{}
 	}
 	r.err = errors.Join(prefix("Ramjet", ramjetErr), prefix("Jet", jetErr), prefix("Hazelcast", stop()))
+	r.own, err = b.scanOwnMember(ctx, t)
+	r.err = errors.Join(r.err, prefix("Ramjet member", err))
 	return r
 }
 
-// startHazelcast starts a member that holds an order for each item, and that ends with this process at the latest.
-func (b *benchmark) startHazelcast(ctx context.Context, in input) (address string, stop func() error, err error) {
-	cmd := b.java.Command(ctx, "peers.JetMembers", throughputFlags, "orders", fmt.Sprint(in.items), fmt.Sprint(in.seed))
+func (b *benchmark) scanOwnMember(ctx context.Context, t trial) (outcome, error) {
+	cmd, err := child{Server: &serverChild{Entries: t.in.items, Seed: t.in.seed}}.command(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	var stop func() error
+	if t.in.remote, stop, err = startServer(cmd); err != nil {
+		return outcome{}, err
+	}
+	fastest, err := b.timeRamjet(ctx, t)
+	return fastest, errors.Join(err, stop())
+}
+
+// A serverChild is a member that holds orders and serves Hazelcast's protocol.
+type serverChild struct{ Entries, Seed int64 }
+
+func (c serverChild) run(ctx context.Context) error {
+	member, err := ramjet.Start(ctx, ramjet.Config{Hazelcast: ramjet.HazelcastConfig{Listen: "127.0.0.1:0"}})
+	if err == nil {
+		err = loadOrders(ctx, member, input{items: c.Entries, keys: 1, seed: c.Seed})
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Println("ready", member.HazelcastAddress())
+	select {}
+}
+
+// startServer starts a member that holds an order for each item, and that ends with this process at the latest.
+func startServer(cmd *exec.Cmd) (address string, stop func() error, err error) {
 	cmd.Stderr = os.Stderr
 	stdin, err := cmd.StdinPipe()
 	if err != nil {

@@ -97,6 +97,7 @@ func (r remoteScan) table() string {
 	fmt.Fprintf(&table, layout, remoteWorkload, "Jet", "Ramjet", "ratio", "target")
 	fmt.Fprintf(&table, layout, "million items a second",
 		figure(r.speed(r.jet)), figure(r.speed(r.ramjet)), figure(r.speedRatio()), "at least "+figure(remoteMapWorkload.target))
+	fmt.Fprintf(&table, layout, "on a Ramjet member", figure(0), figure(r.speed(r.own)), figure(r.ownRatio()), "at least "+figure(ownMemberTarget))
 	fmt.Fprintf(&table, layout, "client's CPU time, s",
 		figure(r.jet.CPU.Seconds()), figure(r.ramjet.CPU.Seconds()), figure(r.cpuRatio()), "at most "+figure(maxClientCPURatio))
 	return table.String()

@@ -31,6 +31,7 @@ func TestVerdicts(t *testing.T) {
 		"the map is wrong":         {gridMemory{err: wrong}.verdict(), false},
 		"remote scan on target":    {remoteScan{items: 1, jet: outcome{Elapsed: 10, CPU: 10}, ramjet: outcome{Elapsed: 10, CPU: 5}}.verdict(), true},
 		"remote scan too slow":     {remoteScan{items: 1, jet: outcome{Elapsed: 10, CPU: 10}, ramjet: outcome{Elapsed: 11, CPU: 5}}.verdict(), false},
+		"own member too slow":      {remoteScan{items: 1, jet: outcome{Elapsed: 10}, own: outcome{Elapsed: 4}}.verdict(), false},
 		"remote scan too costly":   {remoteScan{items: 1, jet: outcome{Elapsed: 10, CPU: 10}, ramjet: outcome{Elapsed: 10, CPU: 6}}.verdict(), false},
 		"start on target":          {startup{ramjet: startTarget}.verdict(), true},
 		"start too slow":           {startup{ramjet: footprint{millis: 21, megabytes: 1}}.verdict(), false},
