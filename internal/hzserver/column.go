@@ -31,7 +31,7 @@ func (c *column) append(dst []byte, key, value Data) ([]byte, error) {
 		c.source = key
 	}
 	if c.whole {
-		return appendNested(dst, c.source)
+		return appendNested(dst, c.source, c.schemas)
 	}
 	values, err := c.path.Read(key, value, c.value[:0])
 	if err != nil {
@@ -48,12 +48,12 @@ func (c *column) appendObject(dst []byte, v hzwire.Value) ([]byte, error) {
 	case kind < hzwire.Array:
 		return appendScalar(appendInt(dst, typeIDs[kind].one), v), nil
 	case v.FromJSON():
-		text, _ := placeOf(v)
+		text, _ := v.Place()
 		return appendSized(appendInt(dst, idJSON), text), nil
 	case kind == hzwire.Array:
 		return c.appendArray(dst, v)
 	case kind == hzwire.Record && hzwire.FormOf(c.source).TypeID == idCompact:
-		buffer, at := placeOf(v)
+		buffer, at := v.Place()
 		if at > len(buffer) {
 			break
 		}
@@ -66,11 +66,6 @@ func (c *column) appendObject(dst []byte, v hzwire.Value) ([]byte, error) {
 		return dst[:end], nil
 	}
 	return nil, fmt.Errorf("the stored %v cannot be projected by itself; project its fields, or the whole value", v)
-}
-
-// placeOf returns the bytes that a container lies in, and where it starts there. For JSON that is just its text.
-func placeOf(container hzwire.Value) (buffer string, at int) {
-	return container.Text(), int(container.Int())
 }
 
 // appendArray writes an array of primitives or strings as such, and any other as one of objects.

@@ -2,19 +2,36 @@ package hzserver
 
 import (
 	"errors"
+
+	"github.com/ramjet/ramjet/internal/hzwire"
 )
 
 // appendNested appends Data as a nested object, to the start of other Data.
-func appendNested(dst []byte, d Data) ([]byte, error) {
+func appendNested(dst []byte, d Data, schemas *hzwire.Schemas) ([]byte, error) {
 	shift := len(dst) - hashSize
 	if dst = append(dst, d[hashSize:]...); intAt(d, hashSize) != idPortable {
-		return dst, nil
+		return dst, checkMovable(d, schemas)
 	}
 	m := portableMover{from: d, to: dst[shift:], shift: shift, budget: len(d)}
 	if m.record(headerSize+portableClassSize, 0); m.budget < 0 {
 		return nil, errors.New("a Portable value is damaged")
 	}
 	return dst, nil
+}
+
+func checkMovable(d Data, schemas *hzwire.Schemas) error {
+	if intAt(d, hashSize) == idCompact {
+		return nil
+	}
+	v, err := hzwire.ValueOf(d)
+	if err != nil {
+		return err
+	}
+	holds, err := v.HoldsPortable(schemas)
+	if holds {
+		return errors.New("a collection that holds a Portable cannot be projected; read the entry without a projection")
+	}
+	return err
 }
 
 // A portableMover corrects the positions in a copy of a Portable, as they count from the start of the whole Data.

@@ -53,8 +53,8 @@ func (k *call) projecting(projection Data) (visitor, error) {
 	switch {
 	case string(head) == identity:
 		return func(key, value Data) (err error) {
-			if buf, err = appendNested(append(buf[:0], wholeEntry...), key); err == nil {
-				buf, err = appendNested(buf, value)
+			if buf, err = appendNested(append(buf[:0], wholeEntry...), key, k.of.Schemas()); err == nil {
+				buf, err = appendNested(buf, value, k.of.Schemas())
 			}
 			return k.emitUnless(err, buf)
 		}, nil

@@ -103,3 +103,24 @@ func (b *budget) spend(n int) error {
 	}
 	return nil
 }
+
+// Place returns the bytes that a container lies in, and where it starts there. For JSON that is just its text.
+func (v Value) Place() (buffer string, at int) { return v.raw, int(v.bits) }
+
+// HoldsPortable reports whether v is a Java collection with a Portable in it, at any depth. Such a value
+// cannot be moved, as a Portable has positions that count from the start of the whole Data.
+func (v Value) HoldsPortable(schemas *Schemas) (bool, error) { return v.holdsPortable(schemas, 0) }
+
+func (v Value) holdsPortable(schemas *Schemas, depth int) (holds bool, _ error) {
+	if v.kind < Array || v.kind == Opaque || v.layout != layoutObjects {
+		return depth > 0 && v.kind == Record && v.layout == layoutPortable, nil
+	}
+	items, err := v.open(schemas, depth+1)
+	for err == nil && !holds && items.more() {
+		var item Value
+		if item, err = items.next(); err == nil {
+			holds, err = item.holdsPortable(schemas, depth+1)
+		}
+	}
+	return holds, err
+}
