@@ -57,8 +57,6 @@ func (c *Collection) deliver(ctx context.Context, request hzproto.Message, how *
 		switch {
 		case err == nil:
 			return answer, nil
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
 		case again && time.Now().Before(deadline) && wait.sleep(attempts):
 		case ctx.Err() != nil:
 			return nil, ctx.Err()

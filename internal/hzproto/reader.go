@@ -114,7 +114,7 @@ func (r *Reader) fill(n int) error {
 		}
 		read, err := r.src.Read(r.buf[r.end:])
 		if r.end += read; err != nil && r.end-r.start < n {
-			if err == io.EOF && (r.Buffered() || len(r.unfinished) > 0) { //nolint:errorlint // a Reader returns EOF itself
+			if err == io.EOF && (r.Buffered() || len(r.unfinished) > 0) {
 				return io.ErrUnexpectedEOF
 			}
 			return err

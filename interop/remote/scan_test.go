@@ -69,7 +69,7 @@ func testFormats(t *testing.T, c cluster) {
 			// The members have the class, so they can take the values apart.
 			wantAnyOrder(t, collect(t, m, in.scan().Where(query.Equal("country", "DE")).Project(query.Attributes[slim]("name", "tier"))),
 				mapped(filtered(all, isGerman), slimOf))
-			wantMessage(t, failure(t, m, in.scan().Project(query.Attribute[string]("nmae"))), in.name, "nmae")
+			wantMessage(t, failure(t, m, in.scan().Project(query.Attribute[string]("surname"))), in.name, "surname")
 		})
 	}
 }
