@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,8 +51,9 @@ func TestDecompressionIsLimited(t *testing.T) {
 	spaces := strings.Repeat(" ", 1<<20)
 	wantError(t, failure(t, repeated(spaces, 10_000)), "MaxLineBytes")
 	wantError(t, failure(t, repeated(spaces, 10_000).JSONArray[int]()), "MaxLineBytes")
-	wantError(t, failure(t, repeated(spaces+"\n", 10_000).JSONLines[int]()), "more than 500 times", "MaxExpansion")
-	wantRead(t, repeated(spaces+"\n", 260).MaxExpansion(100_000).JSONLines[int]())
+	length := func(_, line string) int { return len(line) }
+	wantError(t, failure(t, repeated(spaces+"\n", 10_000).MapLines(length)), "more than 500 times", "MaxExpansion")
+	wantRead(t, repeated(spaces+"\n", 260).MaxExpansion(100_000).MapLines(length), slices.Repeat([]int{len(spaces)}, 260)...)
 	const emptyFrameWithAWindowOf1GiB = "\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00"
 	wantError(t, failure(t, source.Files(save(t, "in.zst", emptyFrameWithAWindowOf1GiB))), "limit of 128 MiB")
 }

@@ -41,22 +41,31 @@ func splitCells(cells []cell, record string, separator byte) ([]cell, error) {
 				return cells, errUnclosedQuote
 			}
 		}
-		bare := record
-		end := strings.IndexByte(record, separator)
-		if more = end >= 0; more {
-			bare, record = record[:end], record[end+1:]
-		}
-		switch bare = strings.TrimSpace(bare); {
-		case c.quoted && bare != "":
-			return cells, errAfterQuote
-		case !c.quoted:
-			if c.text = bare; strings.IndexByte(bare, '"') >= 0 && hasLineBreakAfterQuote(bare, record, more) {
+		end := 0
+		for ; end < len(record) && record[end] != separator; end++ { // cells are too short for a call to pay
+			if b := record[end]; b <= '\r' && (b == '\n' || b == '\r') {
 				return cells, errStrayQuote
 			}
 		}
-		cells = append(cells, c)
+		switch bare := trimSpace(record[:end]); {
+		case !c.quoted:
+			c.text = bare
+		case bare != "":
+			return cells, errAfterQuote
+		}
+		if cells, more = append(cells, c), end < len(record); more {
+			record = record[end+1:]
+		}
 	}
 	return cells, nil
+}
+
+// trimSpace is [strings.TrimSpace], but quicker for text that starts and ends with visible ASCII.
+func trimSpace(s string) string {
+	if s == "" || int8(s[0]) > ' ' && int8(s[len(s)-1]) > ' ' {
+		return s
+	}
+	return strings.TrimSpace(s)
 }
 
 // cutQuoted cuts at the quote that closes a cell.
@@ -74,15 +83,6 @@ func cutQuoted(s string) (inside, after string, closed bool) {
 		}
 		return inside, s[end+1:], true
 	}
-}
-
-// hasLineBreakAfterQuote reports whether lines were joined for a quote that follows some other separator than the file's.
-func hasLineBreakAfterQuote(bare, rest string, more bool) bool {
-	if more {
-		rest, _, _ = strings.Cut(rest, `"`)
-		bare += rest
-	}
-	return strings.ContainsAny(bare, "\r\n")
 }
 
 // isBlank reports whether a row is empty. One whose only mark is a single "" is a record of empty cells.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"unsafe"
 
 	"github.com/ramjet/ramjet/internal/text"
 )
@@ -36,7 +37,7 @@ func CSV[T any](d Dialect) (Text[T], error) {
 		err = cmp.Or(conflict, Unbound(t.fields, bound, d.Columns, "csv"))
 	}
 	return Text[T]{table: t, decode: func(_ string, h *Header, lines *text.Lines, last []T) []T {
-		return decodeEach(lines, last, func(row string, item *T) error { return h.fill(reflect.ValueOf(item).Elem(), row) })
+		return decodeEach(lines, last, func(row string, item *T) error { return h.fill(unsafe.Pointer(item), row) })
 	}}, err
 }
 
@@ -57,11 +58,12 @@ func unfitError[T any](f Field, lacking string) error {
 }
 
 // fill sets the fields of a zero struct from a row.
-func (h *Header) fill(item reflect.Value, row string) (err error) {
-	if h.cells, err = splitCells(h.cells[:0], row, h.separator); err != nil {
-		return fmt.Errorf("%s: %w", h.label(len(h.cells)), err)
+func (h *Header) fill(item unsafe.Pointer, row string) error {
+	cells, err := splitCells(h.cells[:0], row, h.separator)
+	if h.cells = cells; err != nil {
+		return fmt.Errorf("%s: %w", h.label(len(cells)), err)
 	}
-	if err := h.checkRow(); err != nil {
+	if err := h.checkRow(cells); err != nil {
 		return err
 	}
 	for i, column := range h.bound {
@@ -69,32 +71,32 @@ func (h *Header) fill(item reflect.Value, row string) (err error) {
 			continue
 		}
 		var c cell
-		if column < len(h.cells) {
-			c = h.cells[column]
+		if column < len(cells) {
+			c = cells[column]
 		}
 		f := &h.fields[i]
-		switch err := h.parsers[i](h, c, f.Of(item)); {
+		switch err := h.parsers[i](h, c, unsafe.Add(item, f.offset)); {
 		case err == nil:
 		case c.text != "":
 			return fmt.Errorf("%s: %.60q %w", h.label(column), c.text, err)
 		case !f.Optional:
 			return fmt.Errorf("%s %w", h.label(column), errEmptyCell)
 		default:
-			f.Of(item).SetZero()
+			reflect.NewAt(f.Type, unsafe.Add(item, f.offset)).Elem().SetZero()
 		}
 	}
 	return nil
 }
 
 // checkRow returns an error unless the cells are a record, each in its column.
-func (h *Header) checkRow() error {
-	total := h.Totals != TotalsAreRecords && !h.cells[0].quoted && isTotal(h.cells[0].text)
-	switch got, want := len(h.cells), len(h.columns); {
-	case isBlank(h.cells) || total && h.Totals == TotalsAreSums:
+func (h *Header) checkRow(cells []cell) error {
+	total := h.Totals != TotalsAreRecords && !cells[0].quoted && isTotal(cells[0].text)
+	switch got, want := len(cells), len(h.columns); {
+	case isBlank(cells) || total && h.Totals == TotalsAreSums:
 		return errNoRecord
 	case total:
-		return fmt.Errorf("%s is %q, so %w", h.label(0), h.cells[0].text, errTotalRow)
-	case got > want && !isBlank(h.cells[want:]):
+		return fmt.Errorf("%s is %q, so %w", h.label(0), cells[0].text, errTotalRow)
+	case got > want && !isBlank(cells[want:]):
 		return fmt.Errorf("the row has too many cells, %d for %d; a value with %q in it needs quotes", got, want, h.separator)
 	case got != want && !h.Ragged && (got > want || h.columns[got] != "" || got+1 < want):
 		return fmt.Errorf("the header has %d cells and the row has %d; use the option RaggedRows if only empty ones at its end differ", want, got)

@@ -50,7 +50,7 @@ func CSVOutput[T any](style CSVStyle) (Output[T], error) {
 
 // appendText appends a cell that reads back as the text, whichever of the usual separators a reader assumes.
 func (s CSVStyle) appendText(dst []byte, text string) []byte {
-	quoted, ascii := isTotal(text) || len(strings.TrimSpace(text)) < len(text), true
+	quoted, ascii := isTotal(text) || len(trimSpace(text)) < len(text), true
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c > ';':

@@ -16,6 +16,7 @@ type Field struct {
 	Name   string // the tag's, if it has one
 	Type   reflect.Type
 	Index  []int
+	offset uintptr
 	// Options are those in its tag, after the name.
 	Options []string
 	// Optional says that it is a pointer or is tagged optional, and so may be left as it is.
@@ -61,7 +62,7 @@ func appendFields(fields []Field, t reflect.Type, key string, outer Field) []Fie
 		tag := strings.Split(declared.Tag.Get(key), ",")
 		f := Field{
 			GoName: outer.GoName + declared.Name, Name: cmp.Or(tag[0], declared.Name),
-			Type: declared.Type, Index: slices.Concat(outer.Index, declared.Index), Options: tag[1:],
+			Type: declared.Type, Index: slices.Concat(outer.Index, declared.Index), offset: outer.offset + declared.Offset, Options: tag[1:],
 			Optional: outer.Optional || declared.Type.Kind() == reflect.Pointer || slices.Contains(tag[1:], "optional"),
 		}
 		switch {

@@ -135,7 +135,8 @@ func JSONLines[T any](dialect Dialect, census *Census) Text[T] {
 		}
 		return err
 	}
-	return Text[T]{decode: func(_ string, _ *Header, lines *text.Lines, last []T) []T { return decodeEach(lines, last, parse) }}
+	decode := func(_ string, _ *Header, lines *text.Lines, last []T) []T { return decodeEach(lines, last, parse) }
+	return Text[T]{decode: decode, copies: true}
 }
 
 // JSONLinesOutput returns the output that writes each item as a line of JSON.

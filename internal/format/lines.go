@@ -13,7 +13,8 @@ import (
 
 // A Text is an [Input] whose records are lines, and so one that can be read while it is written.
 type Text[T any] struct {
-	table *table // nil unless files have a header
+	table  *table // nil unless files have a header
+	copies bool   // items share no memory with their lines
 	// decode returns the items of the lines, in the memory of last. It leaves only their offsets in lines.
 	decode func(file string, header *Header, lines *text.Lines, last []T) []T
 }
@@ -106,6 +107,7 @@ type lineCursor[T any] struct {
 }
 
 func (c *lineCursor[T]) Read(b *Batch[T]) error {
+	b.lines.Borrow = c.format.copies
 	end := c.lines.Read(&b.lines)
 	if end != nil && !errors.Is(end, io.EOF) {
 		return end

@@ -39,6 +39,9 @@ func (n numberStyle) parseFloat(cell string, bits int) (float64, error) {
 }
 
 func (n numberStyle) parseInt(cell string, bits int) (int64, error) {
+	if i, err := strconv.Atoi(cell); err == nil && bits >= strconv.IntSize { // which has a short way of its own
+		return int64(i), nil
+	}
 	return parseWhole(n, cell, bits, strconv.ParseInt)
 }
 

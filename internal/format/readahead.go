@@ -65,7 +65,7 @@ func (p *blockPipe) Read(into []byte) (int, error) {
 
 func (p *blockPipe) Close() error {
 	close(p.stop)
-	for range p.full { //nolint:revive // until the writer has ended
+	for range p.full { // until the writer has ended
 	}
 	return nil
 }

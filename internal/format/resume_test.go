@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,40 +48,64 @@ func (k kind) save(t testing.TB, orders []order) source.FileSource[order] {
 	return k.source(source.Files(dir))
 }
 
-// runWithFailures runs a job whose stage fails several times on the way through so many orders.
-func runWithFailures(t *testing.T, orders int, build func(p *ramjet.Pipeline, stumble func(order) (order, error))) {
-	var seen atomic.Int64
+// runWithFailures runs a job on so many orders. Three times on the way it takes a snapshot, and fails a little later.
+func runWithFailures(t *testing.T, members, orders int, build func(p *ramjet.Pipeline, stumble func(order) (order, error))) {
+	var seen, crawlFrom atomic.Int64
+	var fail atomic.Bool
 	definition := ramjet.Define("copy", func(p *ramjet.Pipeline, _ struct{}) error {
 		build(p, func(o order) (order, error) {
-			switch n := int(seen.Add(1)); {
-			case n%(orders/4) == 0 && n <= orders:
+			if n := seen.Add(1); n > crawlFrom.Load() && n%32 == 0 {
+				time.Sleep(time.Millisecond)
+			}
+			if fail.Swap(false) {
 				return o, errors.New("stumbled")
-			case n%(orders/40) == 0:
-				time.Sleep(2 * time.Millisecond) // for a snapshot
 			}
 			return o, nil
 		})
 		return nil
 	})
-	member, err := ramjet.Start(t.Context(), ramjet.Config{
-		Store: store.NewMemory(), Jobs: []ramjet.Definition{definition}, Options: []ramjet.Option{ramjet.Parallelism(3)}, Logger: slog.New(slog.DiscardHandler),
-	})
-	check(t, err)
-	defer func() { check(t, member.Close()) }()
-	job, err := member.Submit(t.Context(), definition, struct{}{}, ramjet.JobConfig{SnapshotInterval: time.Millisecond, RetryDelay: time.Microsecond, Retries: 10})
-	check(t, err)
-	check(t, job.Wait(t.Context()))
-	if seen.Load() > 7*int64(orders)/4 {
-		t.Logf("%d orders were read for %d, so few snapshots were taken", seen.Load(), orders)
+	memory := store.NewMemory()
+	var member *ramjet.Member
+	for i := range members {
+		cfg := ramjet.Config{
+			Name: fmt.Sprint("m", i), Store: memory, Jobs: []ramjet.Definition{definition},
+			Options: []ramjet.Option{ramjet.Parallelism(1)}, Logger: slog.New(slog.DiscardHandler),
+		}
+		if members > 1 {
+			cfg.Store = memory.Shared()
+		}
+		started, err := ramjet.Start(t.Context(), cfg)
+		check(t, err)
+		defer func() { check(t, started.Close()) }()
+		member = started
 	}
+	job, err := member.Submit(t.Context(), definition, struct{}{}, ramjet.JobConfig{SnapshotInterval: time.Hour, RetryDelay: time.Microsecond, Retries: 10})
+	check(t, err)
+	runTo := func(n int) {
+		crawlFrom.Store(int64(n))
+		for deadline := time.Now().Add(20 * time.Second); seen.Load() < int64(n); time.Sleep(time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("the job has read only %d of %d orders", seen.Load(), n)
+			}
+		}
+	}
+	for step := 1; step <= 3; step++ {
+		if runTo(step * orders / 4); job.Snapshot(t.Context()) != nil { // a slow machine has let the job end
+			break
+		}
+		runTo(step*orders/4 + orders/10)
+		fail.Store(true)
+	}
+	crawlFrom.Store(math.MaxInt64)
+	check(t, job.Wait(t.Context()))
 }
 
 func TestEachRecordIsCopiedOnceThroughRestarts(t *testing.T) {
-	orders := manyOrders(40_000)
+	orders := manyOrders(30_000)
 	for _, k := range kinds {
 		t.Run(k.extension, func(t *testing.T) {
 			in, single, rolled := k.save(t, orders), t.TempDir(), t.TempDir()
-			runWithFailures(t, len(orders), func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
+			runWithFailures(t, 1, len(orders), func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
 				stage := p.ReadFrom(in).TryMap(stumble)
 				stage.WriteTo(k.sink(single).Single("out" + k.extension))
 				stage.WriteTo(k.sink(rolled).Extension(k.extension).RollBySize(100_000))
@@ -93,17 +119,21 @@ func TestEachRecordIsCopiedOnceThroughRestarts(t *testing.T) {
 	}
 }
 
-func TestLargeFilesResumeWhereOrderDoesNotMatter(t *testing.T) {
+func TestAClusterSharesLargeFilesThroughRestarts(t *testing.T) {
 	orders := manyOrders(160_000)
 	array, err := json.Marshal(orders[:20_000])
 	check(t, err)
 	for name, c := range map[string]struct {
 		in source.FileSource[order]
 		n  int
-	}{"CSV in ranges": {kinds[0].save(t, orders), len(orders)}, "JSON array": {arraySource(file(t, string(array))), 20_000}} {
+	}{
+		"CSV in ranges": {kinds[0].save(t, orders), len(orders)},
+		"Parquet":       {kinds[3].save(t, orders), len(orders)},
+		"JSON array":    {arraySource(file(t, string(array))), 20_000},
+	} {
 		t.Run(name, func(t *testing.T) {
 			var sums []int64
-			runWithFailures(t, c.n, func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
+			runWithFailures(t, 2, c.n, func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
 				p.ReadFrom(c.in).TryMap(stumble).Aggregate(aggregate.Sum(func(o order) int64 { return o.Cents + 1 })).WriteTo(into(&sums))
 			})
 			wantItems(t, slices.Compact(sums), int64(c.n)*int64(c.n+1)/2)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,6 +87,7 @@ func compare(b *testing.B, bare, pipeline func()) {
 	var wall, cpu [2]time.Duration
 	for b.Loop() {
 		for i, run := range []func(){bare, pipeline} {
+			runtime.GC()
 			began, used := time.Now(), cpuTime(b)
 			run()
 			wall[i], cpu[i] = wall[i]+time.Since(began), cpu[i]+cpuTime(b)-used

@@ -21,7 +21,7 @@ func needsGuard(text string) bool {
 	if text[0] == '\t' || text[0] == '\r' {
 		return true
 	}
-	text = strings.TrimSpace(text)
+	text = trimSpace(text)
 	switch first, _ := utf8.DecodeRuneInString(text); first {
 	case '=', '+', '-', '@', '＝', '＋', '－', '＠':
 		return true
@@ -46,7 +46,8 @@ func looksLikeValue(text string) bool {
 			i++
 		}
 		if w := text[word:i]; w != "" {
-			if !isMonth(w) && !(hasDigit && (strings.EqualFold(w, "e") || strings.EqualFold(w, "am") || strings.EqualFold(w, "pm"))) {
+			isSuffix := hasDigit && (strings.EqualFold(w, "e") || strings.EqualFold(w, "am") || strings.EqualFold(w, "pm"))
+			if !isSuffix && !isMonth(w) {
 				return false
 			}
 			continue
@@ -72,7 +73,7 @@ func unguard(cell string) string {
 
 // isTotal reports whether a row's first cell is what people write before sums.
 func isTotal(cell string) bool {
-	if len(cell) < len("total") || len(cell) > len("grand totals:") {
+	if len(cell) < len("total") || len(cell) > len("grand totals:") || cell[0]|0x20 != 't' && cell[0]|0x20 != 's' && cell[0]|0x20 != 'g' {
 		return false
 	}
 	for _, word := range [...]string{"total", "subtotal", "grand total"} {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/transform"
 )
@@ -16,11 +17,13 @@ import (
 // blockBytes is about how much text the lines of one allocation hold, and so what a kept line pins.
 const blockBytes = 4 << 10
 
-// Lines is what one read gave. Each read reuses the slices, but never the strings' memory.
+// Lines is what one read gave. Each read reuses the slices, but not the strings' memory.
 type Lines struct {
 	Text    []string
 	Offsets []int64 // where in the input each of Text starts
 	Invalid []InvalidLine
+	// Borrow, which the caller sets, says that it keeps nothing of Text past the next read. That saves a copy.
+	Borrow bool
 
 	reader  *Reader
 	before  int64 // the lines that it had read before these
@@ -47,7 +50,7 @@ func (l *Lines) add(text string, offset int64) {
 
 // Reject adds line i to the invalid ones. The caller takes it out of Text and Offsets.
 func (l *Lines) Reject(i int, cause error) {
-	l.Invalid = append(l.Invalid, InvalidLine{l.Text[i], l.Offsets[i], l.ErrorAt(i, cause)})
+	l.Invalid = append(l.Invalid, InvalidLine{strings.Clone(l.Text[i]), l.Offsets[i], l.ErrorAt(i, cause)})
 }
 
 // ErrorAt blames line i, by the input's name and the line's number.
@@ -121,6 +124,9 @@ func (r *Reader) shareUTF8(lines *Lines) bool {
 		return false
 	}
 	block, lo := "", spans[0].lo // block is a copy of r.buf from lo on
+	if lines.Borrow {
+		block = unsafe.String(unsafe.SliceData(r.buf[lo:]), end-lo)
+	}
 	for _, line := range spans {
 		if line.hi > lo+len(block) {
 			lo = line.lo
