@@ -4,7 +4,6 @@ import "math"
 
 // The messages of maps, caches and lists that the remote sources and sinks send. A lone string is the collection's name.
 var (
-	MapGet              = NewOp[KeyRequest, Data](0x0102, "Map.Get", Retryable)
 	MapDelete           = NewOp[KeyRequest, Deleted](0x0109, "Map.Delete", Once)
 	MapPutAll           = NewOp[MapPutAllRequest, None](0x012c, "Map.PutAll", Once)
 	MapFetchEntries     = NewOp[FetchRequest, Fetched](0x0138, "Map.FetchEntries", Retryable)

@@ -60,7 +60,7 @@ func TestMessagesComeBackAsWritten(t *testing.T) {
 	roundTrip(t, Authenticate, Credentials{ClusterName: "dev", Password: "p", Client: UUID{1, 15: 2}, Labels: []string{"a", ""}},
 		Welcome{Address: &Address{"h", 5701}, PartitionCount: 271, Cluster: UUID{3}, FailoverSupported: true})
 	roundTrip(t, FetchSchema, -5, nil)
-	roundTrip(t, MapGet, KeyRequest{"m", Data("k"), 1}, nil)
+	roundTrip(t, NewOp[KeyRequest, Data](0x0102, "Map.Get", Retryable), KeyRequest{"m", Data("k"), 1}, nil)
 	roundTrip(t, MapFetchWithQuery, FetchWithQueryRequest{FetchRequest{"m", StartOfScan(), 10}, Data("p"), Data("q")},
 		FetchedResults{listOf("a", "", "b"), Pointers{{-1, 256}}})
 	roundTrip(t, MapJournalRead, JournalRequest{Name: "m", Start: 1 << 40, Most: 9}, JournalEvents{1, listOf("e"), []int64{4}, 5})
