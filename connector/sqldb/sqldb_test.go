@@ -74,7 +74,7 @@ func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
 		"is a pointer":           Query[*Row]("c", "q").SourceVertex().Err,
 		"embedded pointer":       Query[struct{ *Row }]("c", "q").SourceVertex().Err,
 		"RawBytes":               Query[struct{ B sql.RawBytes }]("c", "q").SourceVertex().Err,
-		"no exported fields":     Query[struct{ n int }]("c", "q").SourceVertex().Err, //nolint:unused // which is the mistake
+		"no exported fields":     Query[struct{ n int }]("c", "q").SourceVertex().Err,
 		`option "omitempty"`:     Query[misspelt]("c", "q").SourceVertex().Err,
 		"not a column's name":    Query[Row]("c", "q").SplitBy("").SourceVertex().Err,
 		"not a struct":           Insert[int]("c", "t").SinkVertex().Err,

@@ -3,6 +3,7 @@
 package connectors
 
 import (
+	"bytes"
 	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -45,13 +46,21 @@ const (
 	brokerUser     = "alice"
 	brokerPassword = "open-sesame"
 
-	brokerProperties = `process.roles=broker,controller
-node.id=1
-controller.quorum.voters=1@127.0.0.1:%[2]d
-listeners=PLAINTEXT://127.0.0.1:%[1]d,CONTROLLER://127.0.0.1:%[2]d,SASL_SSL://127.0.0.1:%[3]d
+	// The arguments are the three ports, the user and the password.
+	commonProperties = `controller.quorum.voters=0@127.0.0.1:%[2]d
 controller.listener.names=CONTROLLER
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
 log.dirs=data
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=6000
+`
+	controllerProperties = commonProperties + `process.roles=controller
+node.id=0
+listeners=CONTROLLER://127.0.0.1:%[2]d
+`
+	brokerProperties = commonProperties + `process.roles=broker
+node.id=1
+listeners=PLAINTEXT://127.0.0.1:%[1]d,SASL_SSL://127.0.0.1:%[3]d
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=1
 transaction.state.log.replication.factor=1
@@ -60,8 +69,6 @@ transaction.state.log.num.partitions=1
 transaction.abort.timed.out.transaction.cleanup.interval.ms=200
 log.cleaner.dedupe.buffer.size=2097152
 log.cleaner.backoff.ms=200
-broker.heartbeat.interval.ms=500
-broker.session.timeout.ms=4000
 ssl.keystore.type=PEM
 ssl.keystore.location=identity.pem
 sasl.enabled.mechanisms=PLAIN
@@ -69,44 +76,74 @@ listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.p
 `
 )
 
-// A broker is a Kafka cluster of one.
+// A broker is a Kafka cluster of one broker and one controller.
 type broker struct {
 	server
+	controller             server
 	address, secureAddress string
 	roots                  *x509.CertPool
 }
 
-func startBroker() (_ *broker, err error) {
-	libraries, err := kafkaLibraries()
-	if err != nil {
-		return nil, err
-	}
+func startBroker() (*broker, error) {
 	ports, err := freePorts(3)
 	if err != nil {
 		return nil, err
 	}
 	b := &broker{address: fmt.Sprint("127.0.0.1:", ports[0]), secureAddress: fmt.Sprint("127.0.0.1:", ports[2])}
-	if b.dir, err = os.MkdirTemp("", "ramjet-kafka-"); err != nil {
-		return nil, err
+	b.ready, b.controller.ready = b.answers, func(context.Context) error { return nil } // the broker waits for it
+	settings := []any{ports[0], ports[1], ports[2], brokerUser, brokerPassword}
+	for _, step := range []func() error{
+		func() error { return b.controller.formatNode(fmt.Sprintf(controllerProperties, settings...)) },
+		b.controller.start,
+		func() error { return b.formatNode(fmt.Sprintf(brokerProperties, settings...)) },
+		b.certify,
+		b.start,
+	} {
+		if err := step(); err != nil {
+			b.remove()
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+// formatNode makes s a Kafka node that has yet to start.
+func (s *server) formatNode(properties string) error {
+	libraries, err := kafkaLibraries()
+	if err != nil {
+		return err
+	}
+	if s.dir, err = os.MkdirTemp("", "ramjet-kafka-"); err != nil {
+		return err
 	}
 	java := func(args ...string) *exec.Cmd {
 		flags := []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", filepath.Join(libraries, "libs", "*")}
-		return command(b.dir, "java", append(flags, args...)...)
+		return command(s.dir, "java", append(flags, args...)...)
 	}
-	b.command, b.ready, b.halt = func() *exec.Cmd { return java("kafka.Kafka", "server.properties") }, b.answers, syscall.SIGKILL
+	s.command, s.halt = func() *exec.Cmd { return java("kafka.Kafka", "server.properties") }, syscall.SIGKILL
+	if err := os.WriteFile(filepath.Join(s.dir, "server.properties"), []byte(properties), 0o600); err != nil {
+		return err
+	}
+	return run(java("kafka.tools.StorageTool", "format", "-t", "ramjet-test-cluster-00", "-c", "server.properties"))
+}
 
-	properties := fmt.Appendf(nil, brokerProperties, ports[0], ports[1], ports[2], brokerUser, brokerPassword)
-	err = errors.Join(os.WriteFile(filepath.Join(b.dir, "server.properties"), properties, 0o600), b.certify())
-	if err == nil {
-		err = run(java("kafka.tools.StorageTool", "format", "-t", "ramjet-test-cluster-00", "-c", "server.properties"))
+// crash kills the broker, and waits until the controller has noticed. A Kafka 4.4 broker that is back
+// before that can drop the markers of a commit that it had accepted, which then hangs for ever.
+func (b *broker) crash() {
+	fencings := func() int {
+		log, _ := os.ReadFile(filepath.Join(b.controller.dir, "log"))
+		return bytes.Count(log, []byte("because its session has timed out"))
 	}
-	if err == nil {
-		err = b.start()
+	before := fencings()
+	b.server.crash()
+	for began := time.Now(); fencings() == before && time.Since(began) < patience; {
+		time.Sleep(100 * time.Millisecond)
 	}
-	if err != nil {
-		b.remove()
-	}
-	return b, err
+}
+
+func (b *broker) remove() {
+	b.server.remove()
+	b.controller.remove()
 }
 
 func (b *broker) certify() error {

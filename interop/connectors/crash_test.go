@@ -54,11 +54,11 @@ func TestKilledJobWritesEachResultOnce(t *testing.T) {
 			c.awaitStart()
 			sellUntilCommit(c)
 		}
-		if crashed := map[int]*server{3: &p.server, 9: &b.server}[round%12]; crashed != nil {
+		if crashed := map[int]restartable{3: p, 9: b}[round%12]; crashed != nil {
 			sellUntilCommit(c)
 			time.Sleep(upTo(30 * time.Millisecond))
 			crashed.crash()
-			landed[map[*server]string{&p.server: "database crashes", &b.server: "broker crashes"}[crashed]]++
+			landed[map[restartable]string{p: "database crashes", b: "broker crashes"}[crashed]]++
 			if random.IntN(3) == 0 {
 				c.kill()
 				check(t, crashed.start())
@@ -87,6 +87,11 @@ func TestKilledJobWritesEachResultOnce(t *testing.T) {
 	s.verify()
 	t.Logf("kills and crashes: %v", landed)
 	wantNowhere(t, dir, postgresPassword)
+}
+
+type restartable interface {
+	crash()
+	start() error
 }
 
 func own[S interface{ remove() }](t *testing.T, start func() (S, error)) S {
@@ -134,10 +139,13 @@ func startChild(t *testing.T, args ...string) *child {
 			}
 		}
 		if cmd.Wait(); cmd.ProcessState.Exited() { //nolint:errcheck // it never succeeds
-			t.Errorf("the child has ended by itself:\n%s", &c.stderr)
+			t.Error("the child has exited")
 		}
 	}()
 	t.Cleanup(func() {
+		if t.Failed() && c.process.Signal(syscall.SIGQUIT) == nil { // a child that hangs shows where
+			<-c.ended
+		}
 		if log := c.kill(); t.Failed() && log != "" {
 			t.Log(log)
 		}

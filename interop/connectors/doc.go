@@ -3,6 +3,6 @@
 // PostgreSQL is taken from the path or /usr/lib/postgresql, and otherwise installed with micromamba.
 //
 //	go test -tags interop ./interop/connectors
-//	go test -tags interop ./interop/connectors -run Killed -kills 100 -seed 2 -v
+//	go test -tags interop ./interop/connectors -run Killed -kills 100 -seed 2 -v -timeout 30m
 //	go test -tags interop ./interop/connectors -run '^$' -bench . -benchtime 2x
 package connectors

@@ -98,10 +98,25 @@ func (tp *topic) committed() []string {
 	}
 	var values []string
 	seen := tp.watch()
+	defer tp.explainFailure()
 	await(tp.t, "the end of "+tp.name, func() bool {
 		all := seen.all()
 		values = slices.DeleteFunc(slices.Clone(all), func(value string) bool { return value == last })
 		return len(all)-len(values) == len(described[tp.name].Partitions)
 	})
 	return slices.DeleteFunc(values, func(value string) bool { return strings.HasPrefix(value, "\x00last") })
+}
+
+// explainFailure logs the transactions that may hide the topic's end.
+func (tp *topic) explainFailure() {
+	if !tp.t.Failed() {
+		return
+	}
+	producers, err := tp.admin.DescribeProducers(bounded(tp.t), kadm.TopicsSet{tp.name: nil})
+	open := slices.DeleteFunc(producers.SortedProducers(), func(p kadm.DescribedProducer) bool { return p.CurrentTxnStartOffset < 0 })
+	tp.t.Logf("open in the partitions: %+v %v", open, err)
+	for _, p := range open {
+		listed, err := tp.admin.ListTransactions(bounded(tp.t), []int64{p.ProducerID}, nil)
+		tp.t.Logf("at the coordinator: %+v %v", listed, err)
+	}
 }
