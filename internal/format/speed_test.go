@@ -82,8 +82,18 @@ func BenchmarkWrite(b *testing.B) {
 	}
 }
 
-// compare reports a pipeline's speed as a multiple of the bare loop's, by the clock and by CPU time, and the cores that it kept busy.
+// compare sets the cores itself, since the flag -cpu does not reach the first run of a benchmark that has b.Loop.
 func compare(b *testing.B, bare, pipeline func()) {
+	for cores := 1; cores <= 2; cores++ {
+		b.Run("cores="+strconv.Itoa(cores), func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+			measure(b, bare, pipeline)
+		})
+	}
+}
+
+// measure reports a pipeline's speed as a multiple of the bare loop's, by the clock and by CPU time, and the cores that it kept busy.
+func measure(b *testing.B, bare, pipeline func()) {
 	var wall, cpu [2]time.Duration
 	for b.Loop() {
 		for i, run := range []func(){bare, pipeline} {
@@ -97,7 +107,7 @@ func compare(b *testing.B, bare, pipeline func()) {
 	b.ReportMetric(float64(b.N)*benchOrders/wall[1].Seconds()/1e6, "M-records/s")
 	b.ReportMetric(wall[0].Seconds()/wall[1].Seconds(), "x-bare")
 	b.ReportMetric(cpu[0].Seconds()/cpu[1].Seconds(), "x-bare-cpu")
-	b.ReportMetric(cpu[1].Seconds()/wall[1].Seconds(), "cores")
+	b.ReportMetric(cpu[1].Seconds()/wall[1].Seconds(), "busy-cores")
 }
 
 func cpuTime(b *testing.B) time.Duration {
