@@ -21,7 +21,7 @@ test:
 test-race:
 	go test -race -short ./...
 
-## test-interop: compare results with real Hazelcast Jet; needs a JDK and Maven
+## test-interop: against real Hazelcast, its clients, Kafka and PostgreSQL; see docs/testing.md for what it needs
 test-interop:
 	go test -tags interop -count=1 ./interop/...
 

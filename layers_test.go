@@ -13,11 +13,11 @@ const module = "github.com/ramjet/ramjet"
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
 	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
-	{"ramjettest", "connector/*", "bench/peers"},
+	{"examples/ledger", "ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
 	{"internal/plan", "internal/job", "internal/hzserver"},
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
-	{"internal/hzclient"},
+	{"internal/hzclient", "internal/format"},
 	{"aggregate", "window", "join", "hazelcast"},
 	{"core"},
 	{"internal/history"},
@@ -33,6 +33,9 @@ var layers = [][]string{
 
 func layerOf(t *testing.T, importPath string) int {
 	name := strings.TrimPrefix(strings.TrimPrefix(importPath, module), "/")
+	if layer := slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, name) }); layer >= 0 {
+		return layer
+	}
 	layer := slices.IndexFunc(layers, func(patterns []string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, name); return matched })
 	})
