@@ -76,10 +76,10 @@ func (r *fileReader[T]) read(part *filePart, out *core.Outbox[T]) (added, ended 
 		}
 		r.open[part] = cursor
 	}
-	switch err = cursor.Read(&r.batch); err { //nolint:errorlint // an EOF that is wrapped says that a file is cut short
+	switch err = cursor.Read(&r.batch); err {
 	case nil:
 		part.unread[0].Lo, part.unread[0].Reached = cursor.Position(), true
-	case io.EOF:
+	case io.EOF: //nolint:errorlint // an EOF that is wrapped says that a file is cut short
 		delete(r.open, part)
 		part.unread, err = part.unread[1:], errors.Join(cursor.Close(), blameCensus(part.Path, r.census))
 	}

@@ -44,7 +44,7 @@ func (s *session) publishChunk(subject string, chunk []byte) (uint64, error) {
 	if s.clustered {
 		buffer := chunkBuffers.Get().(*chunkBuffer)
 		defer chunkBuffers.Put(buffer)
-		if block := s2.Encode(buffer[:], chunk); len(block) < len(chunk)-len(chunk)/8 {
+		if block := s2.Encode(buffer[:], chunk); len(block) < len(chunk)-len(chunk)/8 { //nolint:staticcheck // NATS links S2 already, and it is the stored format
 			return s.publish(s.life, subject, nats.Header{compressedHeader: {"true"}}, block)
 		}
 	}
