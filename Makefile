@@ -2,6 +2,8 @@ export GOTOOLCHAIN := go1.27.3
 
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
+# The slow tests mostly wait, so a third package can run beside them even on two cores.
+TEST_FLAGS := -p 3
 
 .PHONY: demo cluster-demo test test-race test-interop lint bench
 
@@ -15,7 +17,7 @@ cluster-demo:
 
 ## test: everything that needs only Go
 test:
-	go test ./...
+	go test $(TEST_FLAGS) ./...
 
 ## test-race: the same under the race detector, which needs a C compiler
 test-race:
@@ -23,7 +25,7 @@ test-race:
 
 ## test-interop: against real Hazelcast, its clients, Kafka and PostgreSQL; see docs/testing.md for what it needs
 test-interop:
-	go test -tags interop -count=1 ./interop/...
+	go test $(TEST_FLAGS) -tags interop -count=1 ./interop/...
 
 ## lint: go vet and golangci-lint
 lint: $(LINT)
@@ -36,5 +38,5 @@ bench:
 
 # It is built here because one built by an older Go cannot parse generic methods.
 $(LINT):
-	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(CURDIR)/bin go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 	mv bin/golangci-lint $@

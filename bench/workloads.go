@@ -48,7 +48,7 @@ var workloads = []workload{
 	{name: "map-scan", items: 4 * million, keys: 1, target: 5, model: mapScanModel, pipeline: mapScan, host: withOrderPerItem, jetOnly: true},
 	{name: "map-enrich", items: 3 * million, keys: 100_000, target: 20, model: mapEnrichModel, pipeline: mapEnrich, host: withOrderPerKey, jetOnly: true},
 	{name: "journal", items: 3 * million, keys: 1, target: 5, model: allOrdersModel, pipeline: journal, host: withJournal, jetOnly: true},
-	{name: "cluster-shuffle", items: 60 * million, keys: million, target: 5, model: everyEighthModel, pipeline: everyEighth, host: onCluster, jetOnly: true},
+	{name: "cluster-shuffle", items: 90 * million, keys: million, target: 5, model: everyEighthModel, pipeline: everyEighth, host: onCluster, jetOnly: true},
 }
 
 // A measurement is a workload with a table and targets of its own.

@@ -24,6 +24,9 @@ func (e entry) expiredAt(now int64) bool { return e.expires != 0 && e.expires <=
 
 func appendEntry(dst []byte, e entry) []byte {
 	head := uint64(len(e.key)) << 1
+	if head|uint64(len(e.value)) < 0x80 && e.expires == 0 {
+		return append(append(append(dst, byte(head), byte(len(e.value))), e.key...), e.value...)
+	}
 	if e.expires != 0 {
 		head |= 1
 	}

@@ -26,7 +26,7 @@ const (
 	minChunk = 256
 	maxChunk = 1 << 20 // or one entry, if that is larger
 	// Once there are looseChunks that are smaller than a settledChunk, they are joined. That leaves the collector few objects to mark.
-	looseChunks  = 8
+	looseChunks  = 16
 	settledChunk = 16 << 20
 )
 
@@ -63,7 +63,7 @@ func allocate(size int) []byte { return slices.Grow([]byte(nil), size) }
 // from returns the bytes that start with an entry. Most are in the first chunks, which are the largest.
 func (s *slab) from(r ref) []byte {
 	chunks, at := s.chunks, int(r-1)
-	for len(chunks) > looseChunks {
+	for len(chunks) > 8 {
 		if half := len(chunks) / 2; chunks[half].start <= at {
 			chunks = chunks[half:]
 		} else {

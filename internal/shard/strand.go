@@ -76,8 +76,9 @@ var readStrand = reading("strand", func(s *shard, c *Collection, q strandRequest
 func (m *mapState) record(kind EventKind, now int64, hash int32, key, oldValue, newValue Data) {
 	partition := hzwire.PartitionOf(hash)
 	m.journal.Counts[partition/Shards]++
-	m.journal.add(kind, now, key, oldValue, newValue)
-	m.changedIn[partition].notify()
+	if m.journal.add(kind, now, key, oldValue, newValue); m.journal.on() {
+		m.changedIn[partition].notify()
+	}
 }
 
 // strands finds each partition's events in a journal. Readers bring it up to date, so it costs nothing without them.

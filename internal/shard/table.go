@@ -2,6 +2,7 @@ package shard
 
 import (
 	"bytes"
+	"math/bits"
 	"sync/atomic"
 )
 
@@ -58,7 +59,7 @@ func (t *table) find(s *slab, key Data, hash int32) (int, entry) {
 // reserve makes room for one more key.
 func (t *table) reserve(tracksUse bool) {
 	if n := len(t.slots); 4*(t.count+1) > 3*n {
-		t.resize(n+max(n/2, min(n, 1024), 4), tracksUse)
+		t.resize(n+max(n/2, min(n, 8192), 4), tracksUse)
 	}
 }
 
@@ -67,16 +68,21 @@ func (t *table) resize(size int, tracksUse bool) {
 	if t.slots = make([]uint64, size); tracksUse {
 		t.used = make([]atomic.Uint32, size)
 	}
-	for from, slot := range old.slots {
-		if slot == 0 {
-			continue
+	clear(t.slots) // a fresh page that is read before it is written faults twice
+	for start := 0; start < len(old.slots); start += 64 {
+		var full uint64 // a branch on each slot could not be predicted
+		for i, slot := range old.slots[start:min(start+64, len(old.slots))] {
+			full |= (slot | -slot) >> 63 << (i & 63)
 		}
-		to := t.home(slot >> refBits)
-		for t.slots[to] != 0 {
-			to = t.after(to)
-		}
-		if t.slots[to] = slot; tracksUse {
-			t.used[to].Store(old.used[from].Load())
+		for ; full != 0; full &= full - 1 {
+			from := start + bits.TrailingZeros64(full)
+			to := t.home(old.slots[from] >> refBits)
+			for t.slots[to] != 0 {
+				to = t.after(to)
+			}
+			if t.slots[to] = old.slots[from]; tracksUse {
+				t.used[to].Store(old.used[from].Load())
+			}
 		}
 	}
 }

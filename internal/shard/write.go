@@ -202,7 +202,7 @@ func (b *Batch) Add(key, value Data) {
 // Full reports whether the batch is large enough to make its calls cheap.
 func (b *Batch) Full() bool {
 	if b.collection.service.host.Volatile {
-		return b.size >= 256<<10
+		return b.size >= 1<<20
 	}
 	return b.size >= 4<<20
 }
