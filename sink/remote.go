@@ -85,36 +85,12 @@ func (r Remote[T]) SinkVertex() core.SinkVertex[T] {
 			if err != nil {
 				return nil, err
 			}
-			return mapWriter[T]{flusher[T]{
-				receiver: func(items []T) (err error) {
-					for i := 0; i < len(items) && err == nil; i++ {
-						if err = add(&items[i]); err == nil && w.Full() {
-							err = w.Flush(ctx)
-						}
-					}
-					return err
-				},
-				flush: func() error { return w.Flush(ctx) },
-			}}, nil
+			return newMapWriter(ctx, w, add), nil
 		}),
 	}
 }
 
-func entryChange[K comparable, V any](e *grid.Entry[K, V]) (*K, *V, error) {
-	return &e.Key, &e.Value, nil
-}
-
-func eventChange[K comparable, V any](e *grid.Event[K, V]) (*K, *V, error) {
-	switch e.Kind {
-	case grid.Added, grid.Updated:
-		return &e.Key, &e.New, nil
-	case grid.Removed, grid.Evicted, grid.Expired:
-		return &e.Key, nil, nil
-	}
-	return nil, nil, fmt.Errorf("the event for the key %v has no kind", e.Key)
-}
-
-// remoteWriting returns a sink that sets the value that change gives for a key, or deletes the key if that is nil.
+// remoteWriting is [writing] for another cluster.
 func remoteWriting[K comparable, V, T any](name shard.Name, change func(*T) (*K, *V, error)) Remote[T] {
 	return Remote[T]{name: name, open: func(ctx core.Context, r Remote[T]) (*hzclient.Writer, func(*T) error, error) {
 		m, err := hzclient.OpenMap[K, V](ctx, r.target, r.name)
