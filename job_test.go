@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -381,30 +380,4 @@ func TestRunCommitsAStreamAtIntervals(t *testing.T) {
 		time.Sleep(200 * ms)
 		wantEqual(t, out.get(), []int{1})
 	})
-}
-
-func TestASubmitterNeedsThePermissionsOfSourcesAndSinks(t *testing.T) {
-	type granted struct{}
-	errDenied := errors.New("denied")
-	member := startMember(t, ramjet.Config{Authorize: func(submitter context.Context, permission string) error {
-		if !strings.Contains(submitter.Value(granted{}).(string), permission) {
-			return errDenied
-		}
-		return nil
-	}})
-	create := func(core.Context) (int, error) { return 0, nil }
-	def := ramjet.Define("job", func(p *ramjet.Pipeline, _ int) error {
-		p.ReadFrom(source.Stream("in", create).FillBuffer(func(context.Context, int, *source.Buffer[int]) error { return nil }).Permission("read")).
-			WriteTo(sink.New("out", create).Receive(func(context.Context, int, int) error { return nil }).Permission("write"))
-		return nil
-	})
-	submitWith := func(permissions string) error {
-		_, err := member.Submit(context.WithValue(t.Context(), granted{}, permissions), def, 0, ramjet.JobConfig{})
-		return err
-	}
-	wantMessage(t, submitWith("write"), `stage "in"`, `"read"`)
-	wantIs(t, submitWith("read"), errDenied)
-	_, err := member.Job(t.Context(), "job")
-	wantIs(t, err, ramjet.ErrNotFound)
-	must(t, submitWith("read write"))
 }

@@ -26,9 +26,10 @@ var layers = [][]string{
 	{"internal/shard", "internal/rig", "query"},
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
 	{"internal/transport", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
-	{"internal/codec", "store", "internal/trust"},
+	{"internal/codec", "store"},
 	{"internal/flow", "internal/testmain"},
-	{"internal/connections"},
+	{"access"},
+	{"internal/connections", "internal/trust"},
 }
 
 func layerOf(t *testing.T, importPath string) int {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/cluster"
@@ -44,9 +45,9 @@ type Config struct {
 	Hazelcast HazelcastConfig
 	// DataConnections are the outside systems that stages can reach by name.
 	DataConnections map[string]core.DataConnection
-	// Authorize says whether the caller of Submit, whose context it gets, has the Permission that a source or
-	// sink names. An error refuses the job. With no function, everyone has them all.
-	Authorize func(submitter context.Context, permission string) error
+	// Principals are who may use the console and the Hazelcast port, and for what. They should be the same on
+	// every member. With none, anyone may do anything, and those listen only on loopback.
+	Principals []access.Principal
 	// Options apply to all the member's pipelines.
 	Options []Option
 	Logger  *slog.Logger
@@ -55,7 +56,7 @@ type Config struct {
 // A Member runs jobs.
 type Member struct {
 	options   []Option
-	authorize func(context.Context, string) error
+	guard     *access.Guard
 	store     store.Store
 	grid      *grid.Grid
 	closeGrid func()
@@ -78,6 +79,10 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 	if cfg.Name != "" {
 		logger = logger.With("member", cfg.Name)
 	}
+	guard, err := access.NewGuard(cfg.Principals)
+	if err != nil {
+		return nil, fmt.Errorf("Config.Principals: %w", err)
+	}
 	if err := cfg.Hazelcast.check(); err != nil {
 		return nil, err
 	}
@@ -86,7 +91,7 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 		return nil, err
 	}
 	named := Option{func(s *plan.Settings) { s.MemberName, s.Connections = cfg.Name, registry }}
-	m := &Member{authorize: cfg.Authorize, options: append([]Option{Logger(logger), named}, cfg.Options...)}
+	m := &Member{guard: guard, options: append([]Option{Logger(logger), named}, cfg.Options...)}
 	builds := map[string]job.Build{}
 	for _, def := range cfg.Jobs {
 		if def == nil || builds[def.Name()] != nil {

@@ -125,6 +125,9 @@ func (c JobConfig) spec(definition string) (job.Spec, error) {
 // Submitting again under the name of a live job with the same arguments returns that job. So a
 // program that submits its job each time it starts goes on where it was stopped or killed.
 //
+// If ctx has an [access.Caller], that needs the permission to submit under the job's name and under
+// the definition's, to read FromSnapshot, and all that the job's stages need.
+//
 // In a cluster the job runs on all the members that have this one's executable and the definition,
 // which must be in Config.Jobs. It outlives this member.
 func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args A, cfg JobConfig) (*Job, error) {
@@ -132,6 +135,9 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 		return nil, errors.New("the job's definition is nil, or has no build function")
 	}
 	spec, err := cfg.spec(def.name)
+	if err == nil {
+		err = checkSubmitter(ctx, spec, cfg.FromSnapshot)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +147,7 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 	build := def.builder(m)
 	layout, err := build(spec.Args, job.Placement{})
 	if err == nil {
-		err = m.checkPermissions(ctx, layout)
+		err = checkStages(ctx, layout)
 	}
 	if err != nil {
 		return nil, err
@@ -159,15 +165,4 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 		return nil, err
 	}
 	return &Job{submitted}, nil
-}
-
-func (m *Member) checkPermissions(submitter context.Context, layout *exec.Layout) error {
-	for _, v := range layout.Vertices() {
-		if m.authorize != nil && v.Permission != "" {
-			if err := m.authorize(submitter, v.Permission); err != nil {
-				return v.Blame(fmt.Errorf("it needs the permission %q: %w", v.Permission, err))
-			}
-		}
-	}
-	return nil
 }

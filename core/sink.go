@@ -1,6 +1,10 @@
 package core
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/ramjet/ramjet/access"
+)
 
 // A Sink is where a flow of T ends. Package sink has the built-in ones and a builder.
 type Sink[T any] interface{ SinkVertex() SinkVertex[T] }
@@ -26,8 +30,8 @@ type SinkVertex[T any] struct {
 	Transactional bool
 	// Idempotent says that writing an item again changes nothing, which gives exactly-once too.
 	Idempotent bool
-	// Permission, unless it is empty, is what the job's submitter needs.
-	Permission string
+	// Permissions are what the job's submitter needs.
+	Permissions []access.Permission
 	// AfterJob is as for a [Vertex].
 	AfterJob func(member Context) error
 	// Err is a mistake in the sink's definition. It is reported before anything runs.
@@ -47,7 +51,7 @@ func (d *DAG) AddSink[T any](sink Sink[T]) Vertex {
 		v.LocalParallelism(def.LocalParallelism)
 	}
 	v.def.Err, v.def.Transactional = errors.Join(def.Err, v.def.Err), def.Transactional
-	if v.def.Permission = def.Permission; !def.Transactional && !def.Idempotent {
+	if v.def.Permissions = def.Permissions; !def.Transactional && !def.Idempotent {
 		v.def.Guarantee = AtLeastOnce
 	}
 	return v

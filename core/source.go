@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/flow"
 )
 
@@ -29,8 +30,8 @@ type SourceVertex[T any] struct {
 	Timestamped bool
 	// Resumes says that the processors are [Snapshotter]s. It is only for Explain, which names the streams that are not.
 	Resumes bool
-	// Permission, unless it is empty, is what the job's submitter needs.
-	Permission string
+	// Permissions are what the job's submitter needs.
+	Permissions []access.Permission
 	// Note is for Explain to show, such as where the source's work is done.
 	Note string
 	// Rejects says that the source uses [Outbox.Reject].
@@ -72,7 +73,7 @@ func (d *DAG) AddSource[T any](source Source[T], plan SourcePlan) Vertex {
 	}
 	v.def.Indivisible = v.def.Confined && !def.Distributed
 	v.def.Source, v.def.Bounded, v.def.InStore, v.def.Err = true, def.Bounded, def.InStore, def.Err
-	v.def.Note, v.def.Permission = def.Note, def.Permission
+	v.def.Note, v.def.Permissions = def.Note, def.Permissions
 	if !def.Bounded && !def.Resumes {
 		v.def.Guarantee = NoGuarantee
 	}

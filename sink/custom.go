@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 )
 
@@ -29,7 +31,8 @@ func (b Builder[C]) Receive[T any](receive func(context.Context, C, T) error) Cu
 
 // A Custom is a sink of T that is made of functions on a state C.
 type Custom[C, T any] struct {
-	name, permission string
+	name             string
+	permissions      []access.Permission
 	create           func(core.Context) (C, error)
 	receive          func(context.Context, C, T) error
 	flush            func(context.Context, C) error
@@ -59,9 +62,9 @@ func (c Custom[C, T]) LocalParallelism(n int) Custom[C, T] {
 	return c
 }
 
-// Permission names what a job's submitter needs in order to use the sink. The member's Config.Authorize decides who has it.
+// Permission names what a job's submitter needs in order to use the sink. Each call adds one; see package access.
 func (c Custom[C, T]) Permission(permission string) Custom[C, T] {
-	c.permission = permission
+	c.permissions = append(slices.Clip(c.permissions), access.Permission(permission))
 	return c
 }
 
@@ -75,7 +78,7 @@ func checkParallelism(n int) error {
 // SinkVertex implements [core.Sink].
 func (c Custom[C, T]) SinkVertex() core.SinkVertex[T] {
 	return core.SinkVertex[T]{
-		Name: c.name, Permission: c.permission, Supplier: core.PerProcessor(c.newProcessor),
+		Name: c.name, Permissions: c.permissions, Supplier: core.PerProcessor(c.newProcessor),
 		LocalParallelism: c.localParallelism, Buffered: c.flush != nil, Err: c.err,
 	}
 }

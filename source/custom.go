@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 )
 
@@ -113,9 +115,9 @@ func (c Custom[C, T]) Distributed(localParallelism int) Custom[C, T] {
 	return c
 }
 
-// Permission names what a job's submitter needs in order to use the source. The member's Config.Authorize decides who has it.
+// Permission names what a job's submitter needs in order to use the source. Each call adds one; see package access.
 func (c Custom[C, T]) Permission(permission string) Custom[C, T] {
-	c.def.permission = permission
+	c.def.permissions = append(slices.Clip(c.def.permissions), access.Permission(permission))
 	return c
 }
 
@@ -136,7 +138,8 @@ func (c Custom[C, T]) newProcessor(ctx core.Context, state C) core.SourceProcess
 
 // A definition is what all custom sources with state C have in common.
 type definition[C any] struct {
-	name, permission     string
+	name                 string
+	permissions          []access.Permission
 	create               func(core.Context) (C, error)
 	destroy              func(C) error
 	bounded, timestamped bool
@@ -183,7 +186,7 @@ func (d definition[C]) vertex[T any](prepare func(member core.Context) binder[C,
 		}, nil
 	}
 	return core.SourceVertex[T]{
-		Name: d.name, Permission: d.permission, Supplier: forAnyPlan(supplier),
+		Name: d.name, Permissions: d.permissions, Supplier: forAnyPlan(supplier),
 		Bounded: d.bounded, Timestamped: d.timestamped, Rejects: true,
 		LocalParallelism: d.localParallelism, Distributed: d.localParallelism > 0,
 		Err: d.require("create", d.create != nil).err,

@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 )
 
@@ -70,7 +72,7 @@ func (s Partitioned[C, P, T]) Distributed(localParallelism int) Partitioned[C, P
 
 // Permission is as for [Custom.Permission].
 func (s Partitioned[C, P, T]) Permission(permission string) Partitioned[C, P, T] {
-	s.def.permission = permission
+	s.def.permissions = append(slices.Clip(s.def.permissions), access.Permission(permission))
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/connections"
 )
 
@@ -66,8 +67,8 @@ type Vertex struct {
 	InStore bool
 	// Guarantee is the most that a source or sink can give.
 	Guarantee Guarantee
-	// Permission, unless it is empty, is what the job's submitter needs.
-	Permission string
+	// Permissions are what the job's submitter needs.
+	Permissions []access.Permission
 	// Note is what Explain says of the vertex, beside its name.
 	Note string
 	// Err is a mistake in the vertex's definition.
