@@ -13,9 +13,9 @@ const module = "github.com/ramjet/ramjet"
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
 	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
-	{"examples/ledger", "ramjettest", "connector/*", "bench/peers"},
+	{"examples/ledger", "console", "ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
-	{"internal/plan", "internal/job", "internal/hzserver"},
+	{"internal/plan", "internal/job", "internal/hzserver", "internal/api", "internal/untyped"},
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
 	{"internal/hzclient", "internal/format"},
 	{"aggregate", "window", "join", "hazelcast"},
