@@ -10,6 +10,7 @@ import (
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/job"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // A Job is a submitted pipeline. Its methods are safe for concurrent use.
@@ -85,7 +86,10 @@ func (j *Job) do(ctx context.Context, action job.Action) error {
 
 // JobInfo describes a job at one moment.
 type JobInfo struct {
-	Status string
+	// Definition and Guarantee are what it was submitted with.
+	Definition string
+	Guarantee  core.Guarantee
+	Status     string
 	// Cause is why the job is suspended, or waiting for a retry.
 	Cause error
 	// Epoch rises with every execution.
@@ -104,6 +108,9 @@ type JobInfo struct {
 	// SnapshotBytes is how much the last one wrote, and SnapshotPause the longest that it kept a processor from its input.
 	SnapshotBytes int64
 	SnapshotPause time.Duration
+	// SnapshotAt is when it was committed, and SnapshotDuration how long after its start that was.
+	SnapshotAt       time.Time
+	SnapshotDuration time.Duration
 }
 
 // Info describes the job.
@@ -117,9 +124,20 @@ func (j *Job) Info(ctx context.Context) (JobInfo, error) {
 		Members: slices.Clone(from.Members), LeftOut: maps.Clone(from.LeftOut),
 		Late: from.Counts[flow.LateItems], DeadLetters: from.Counts[flow.DeadLetters],
 		Snapshots: from.Snapshots, SnapshotBytes: from.SnapshotBytes, SnapshotPause: from.SnapshotPause,
+		SnapshotAt: from.SnapshotAt, SnapshotDuration: from.SnapshotDuration, Definition: from.Definition, Guarantee: from.Guarantee,
 	}
 	if from.Watermark != flow.NoWatermark {
 		info.Watermark = time.UnixMilli(from.Watermark).UTC()
 	}
 	return info, nil
+}
+
+// Metrics returns the figures of the job's execution on all its members. Between executions, and while members do not
+// answer, it returns the last reading.
+func (j *Job) Metrics(ctx context.Context) (metrics.Job, error) { return j.job.Metrics(ctx) }
+
+// Sample returns a few of the items that have passed along one of the edges in Metrics, the oldest first. Each call asks
+// for fresh ones and waits up to a second for them; those that come later are in the next call's result.
+func (j *Job) Sample(ctx context.Context, edge int) ([]metrics.Sample, error) {
+	return j.job.Sample(ctx, edge)
 }

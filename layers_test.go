@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/codec", "store"},
 	{"internal/flow", "internal/testmain"},
 	{"access"},
-	{"internal/connections", "internal/trust"},
+	{"metrics", "internal/connections", "internal/trust"},
 }
 
 func layerOf(t *testing.T, importPath string) int {

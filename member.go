@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/connections"
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/hzserver"
 	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/plan"
@@ -55,13 +57,15 @@ type Config struct {
 
 // A Member runs jobs.
 type Member struct {
-	options   []Option
-	guard     *access.Guard
-	store     store.Store
-	grid      *grid.Grid
-	closeGrid func()
-	hazelcast *hzserver.Server // nil unless it is configured
-	jobs      job.Service
+	name        string
+	definitions []Definition
+	options     []Option
+	guard       *access.Guard
+	store       store.Store
+	grid        *grid.Grid
+	closeGrid   func()
+	hazelcast   *hzserver.Server // nil unless it is configured
+	jobs        job.Service
 
 	// These are set in a cluster.
 	token    string
@@ -91,7 +95,7 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 		return nil, err
 	}
 	named := Option{func(s *plan.Settings) { s.MemberName, s.Connections = cfg.Name, registry }}
-	m := &Member{guard: guard, options: append([]Option{Logger(logger), named}, cfg.Options...)}
+	m := &Member{name: cfg.Name, definitions: slices.Clone(cfg.Jobs), guard: guard, options: append([]Option{Logger(logger), named}, cfg.Options...)}
 	builds := map[string]job.Build{}
 	for _, def := range cfg.Jobs {
 		if def == nil || builds[def.Name()] != nil {
@@ -189,6 +193,18 @@ func (m *Member) Job(ctx context.Context, name string) (*Job, error) {
 	}
 	return &Job{found}, nil
 }
+
+// Jobs returns the latest job of each name, in the order of the names. Some may have ended.
+func (m *Member) Jobs(ctx context.Context) ([]*Job, error) {
+	all, err := m.jobs.Jobs(ctx)
+	return flow.Map(nil, all, func(h job.Handle) *Job { return &Job{h} }), err
+}
+
+// Name returns Config.Name.
+func (m *Member) Name() string { return m.name }
+
+// Definitions returns Config.Jobs.
+func (m *Member) Definitions() []Definition { return slices.Clone(m.definitions) }
 
 // Snapshots returns the names of the exported snapshots.
 func (m *Member) Snapshots(ctx context.Context) ([]string, error) { return job.Exports(ctx, m.store) }

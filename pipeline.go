@@ -11,6 +11,7 @@ import (
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/plan"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // A Pipeline is a graph of stages. It can be run any number of times.
@@ -32,6 +33,9 @@ func BatchSize(items int) Option { return Option{func(c *plan.Settings) { c.Batc
 
 // WithoutFusion runs every stage on goroutines of its own, which is slower but tells them apart in a profile.
 func WithoutFusion() Option { return Option{func(c *plan.Settings) { c.NoFusion = true }} }
+
+// WithoutMetrics leaves the stages' figures and samples out of [Job.Metrics].
+func WithoutMetrics() Option { return Option{func(c *plan.Settings) { c.NoMetrics = true }} }
 
 // CommitInterval sets how often [Pipeline.Run] commits transactional sinks. The default is a second.
 func CommitInterval(d time.Duration) Option {
@@ -70,6 +74,14 @@ func (p *Pipeline) ReadFrom[T any](src core.Source[T]) Stage[T] {
 		node.Stage.Fallible = node
 	}
 	return p.add[T](node)
+}
+
+// Counter returns the pipeline's counter of that name, for its functions to add to.
+// A job's metrics show the sum over its members, which starts at 0 in each execution.
+func (p *Pipeline) Counter(name string) *metrics.Counter {
+	settings := p.def().Settings()
+	settings.Counters = cmp.Or(settings.Counters, &exec.Counters{})
+	return settings.Counters.Named(name)
 }
 
 // Include adds a DAG of the Core API, to run beside the pipeline's stages, and returns p.

@@ -9,74 +9,8 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
-	"github.com/ramjet/ramjet/internal/codec"
-	"github.com/ramjet/ramjet/internal/exec"
-	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/job"
 )
-
-// A Definition is a [*JobDefinition] with any type of arguments.
-type Definition interface {
-	Name() string
-	builder(*Member) job.Build
-}
-
-// A JobDefinition says how to build a job's pipeline from its arguments.
-type JobDefinition[A any] struct {
-	name  string
-	build func(*Pipeline, A) error
-}
-
-// Define names a way to build a pipeline. Go cannot store a closure, so a job is stored as that name and its
-// arguments, and build is called again for each execution. The arguments are encoded as state is.
-func Define[A any](name string, build func(p *Pipeline, args A) error) *JobDefinition[A] {
-	return &JobDefinition[A]{name, build}
-}
-
-// Name returns the definition's name.
-func (d *JobDefinition[A]) Name() string { return d.name }
-
-func (d *JobDefinition[A]) builder(m *Member) job.Build {
-	return func(encoded job.Args, placement job.Placement) (layout *exec.Layout, err error) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = flow.NewPanicError(value)
-			}
-		}()
-		args, err := decodeArgs[A](encoded)
-		if err != nil {
-			return nil, fmt.Errorf("the job's arguments: %w", err)
-		}
-		p := m.NewPipeline()
-		settings := p.def().Settings()
-		settings.Submitted, settings.Roster = true, placement.Roster
-		settings.Parallelism = cmp.Or(placement.Parallelism, settings.Parallelism)
-		if err := d.build(p, args); err != nil {
-			return nil, err
-		}
-		return p.def().Compile()
-	}
-}
-
-func encodeArgs[A any](args A) (encoded job.Args, err error) {
-	vector := codec.VectorOf(&[]A{args})
-	if encoded.Schema, err = vector.Schema(); err == nil {
-		encoded.Data, err = vector.Encode(nil, flow.Selection{Hi: 1})
-	}
-	return encoded, err
-}
-
-func decodeArgs[A any](encoded job.Args) (args A, err error) {
-	var decoded []A
-	decode, err := codec.VectorOf(&decoded).Decoder(encoded.Schema)
-	if err == nil {
-		_, err = decode(encoded.Data, 1)
-	}
-	if err != nil {
-		return args, err
-	}
-	return decoded[0], nil
-}
 
 // A JobConfig says how a job runs. Its zero value is exactly-once.
 type JobConfig struct {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // Context tells a supplier or a processor where it runs. It is cancelled when the execution ends.
@@ -75,6 +76,20 @@ func (c Context) Once[K comparable, V any](key K, create func(member Context) (V
 	value, err := c.scope.Once(key, func(scope flow.Scope) (any, error) { return create(newContext(scope)) })
 	typed, _ := value.(V)
 	return typed, err
+}
+
+// Counter returns the job's counter of that name, which is shown with its metrics. It starts at 0 in each execution.
+func (c Context) Counter(name string) *metrics.Counter { return c.scope.Counter(name) }
+
+// Progress returns the means by which a bounded source says how far it is. The figures of all its processors are added up.
+func (c Context) Progress() Progress { return c.scope.Progress() }
+
+// Progress is safe for concurrent use.
+type Progress interface {
+	// Expect adds to the size of the input, in a unit of the source's choice.
+	Expect(n int64)
+	// Advance adds to what has been read.
+	Advance(n int64)
 }
 
 // A Supplier runs once per member and execution, and what it returns once per processor.

@@ -33,7 +33,10 @@ type watermarker[T any] struct {
 }
 
 type lane struct {
+	partition  *flow.Partition
 	watermark  int64
+	shown      int64         // watermark, as of risen
+	risen      time.Duration // by the host's clock
 	explicit   bool
 	idle       bool
 	quiet      bool // found caught up since its last item, first at quietSince
@@ -114,6 +117,7 @@ func (w *watermarker[T]) open(partition *flow.Partition) *lane {
 	if at, saved := w.restored[nameOf(partition)]; saved {
 		l.watermark, w.highest = at, max(w.highest, at)
 	}
+	l.partition, l.shown, l.risen = partition, l.watermark, w.ports.host.Clock()
 	w.lanes[partition] = l
 	if w.slowest == nil || w.slowest.watermark > l.watermark {
 		w.publish()
@@ -141,9 +145,22 @@ func (w *watermarker[T]) moved(partition *flow.Partition, l *lane) {
 	if !l.explicit {
 		w.horizon = max(w.horizon, l.watermark+w.lag)
 	}
+	if l.watermark > l.shown {
+		l.shown, l.risen = l.watermark, w.ports.host.Clock()
+	}
 	if l == w.slowest {
 		w.publish()
+	} else {
+		w.showHoldback()
 	}
+}
+
+func (w *watermarker[T]) showHoldback() {
+	h := flow.Holdback{Lead: w.highest}
+	if l := w.slowest; l != nil {
+		h.Partition, h.Watermark, h.Moved = l.partition, l.watermark, l.risen
+	}
+	w.ports.host.ShowHoldback(h)
 }
 
 func (w *watermarker[T]) OnSignal(_ int, s Signal) error {
@@ -198,6 +215,7 @@ func (w *watermarker[T]) publish() {
 			w.slowest = l
 		}
 	}
+	w.showHoldback()
 	switch {
 	case w.slowest == nil && w.sent.Kind != flow.Idle:
 		w.send(flow.Idle, w.highest)

@@ -16,18 +16,23 @@ const itemsPerFill = 1024
 // It does not copy the slice, which must not change while a job reads it.
 // After a restart it goes on where it was.
 func Items[T any](items ...T) core.Source[T] {
-	create := func(core.Context) (core.SourceProcessor[T], error) { return &itemReader[T]{items: items}, nil }
+	create := func(c core.Context) (core.SourceProcessor[T], error) {
+		c.Progress().Expect(int64(len(items)))
+		return &itemReader[T]{items: items, progress: c.Progress()}, nil
+	}
 	return core.SourceVertex[T]{Name: "items", Supplier: forAnyPlan(core.PerProcessor(create)), Bounded: true, Resumes: true}
 }
 
 type itemReader[T any] struct {
-	items []T
-	next  int
+	items    []T
+	next     int
+	progress core.Progress
 }
 
 func (r *itemReader[T]) Fill(_ context.Context, out *core.Outbox[T]) (done bool, err error) {
 	end := min(r.next+itemsPerFill, len(r.items))
 	out.AddBatch("", core.Batch[T]{Items: r.items[r.next:end]})
+	r.progress.Advance(int64(end - r.next))
 	r.next = end
 	return end == len(r.items), nil
 }
@@ -42,7 +47,7 @@ func (r *itemReader[T]) Restore(saved *core.StateReader) error {
 	for _, next := range all {
 		r.next = next
 	}
-	if r.next > len(r.items) {
+	if r.progress.Advance(int64(r.next)); r.next > len(r.items) {
 		return &core.MismatchError{Err: fmt.Errorf("it had read %d items, but now has only %d", r.next, len(r.items))}
 	}
 	return err

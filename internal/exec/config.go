@@ -13,6 +13,8 @@ type Config struct {
 	Parallelism int // processors per vertex that sets none
 	BatchSize   int
 	NoFusion    bool
+	NoMetrics   bool
+	Counters    *Counters
 	Logger      *slog.Logger
 	Grid        any // for [flow.Place]
 	Connections *connections.Registry
@@ -38,5 +40,6 @@ func (c Config) WithDefaults() Config {
 	c.Parallelism = cmp.Or(c.Parallelism, runtime.GOMAXPROCS(0))
 	c.BatchSize = cmp.Or(c.BatchSize, DefaultBatchSize)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
+	c.Counters = cmp.Or(c.Counters, &Counters{})
 	return c
 }

@@ -60,6 +60,10 @@ type Execution struct {
 	nodes   []*node
 	onces   sync.Map // key to *once
 
+	accounting sync.Mutex // held while the timesheets are read
+	progressOf map[*vertex]*flow.Progress
+	taps       sync.Map // an edge's first *output to its *tap
+
 	peers      map[int]*peer // by member
 	disconnect context.CancelFunc
 

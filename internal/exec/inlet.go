@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"time"
-
 	"github.com/ramjet/ramjet/internal/flow"
 )
 
@@ -29,13 +27,14 @@ func (in *inlet) send(items flow.Items, stamps flow.Stamps) {
 		hi := min(end, lo+in.pace.size())
 		n.unflushed = true
 		timed := in.pace.wantsTiming()
-		var start time.Duration
 		if timed {
-			start = t.workClock()
+			n.startWork()
 		}
-		n.call(func() error { return in.receive(items, lo, hi, stamps.Range(lo, hi)) })
+		n.called = true
+		n.callUntimed(func() error { return in.receive(items, lo, hi, stamps.Range(lo, hi)) })
+		n.called = false
 		if timed {
-			in.pace.record(hi-lo, t.workClock()-start)
+			in.pace.record(hi-lo, n.stopWork(in.pace.skipped))
 			t.yieldIfDue()
 		}
 		lo = hi

@@ -30,47 +30,12 @@ type node struct {
 	alarm     *time.Timer
 	shown     atomic.Int64 // watermark, for other goroutines
 	counters  [flow.Counters]atomic.Int64
+	holdback  flow.Holdback // guarded by mu
 
 	snapshotting
+	nodeSheet
 
 	_ flow.Gap
-}
-
-// An outlet is a producer's end of an edge.
-type outlet interface {
-	send(items flow.Items, stamps flow.Stamps)
-	signal(flow.Signal)
-	barrier(*barrier)
-	close()
-}
-
-// An output implements [flow.Output].
-type output struct {
-	edges   []*edge
-	outlets []outlet
-}
-
-func (o *output) Send(items flow.Items, stamps flow.Stamps) {
-	for _, out := range o.outlets {
-		out.send(items, stamps)
-	}
-}
-
-func (o *output) Consumers() int {
-	if len(o.edges) == 0 {
-		return 0
-	}
-	_, consumers := o.edges[0].ends()
-	return consumers
-}
-
-func (n *node) addOutlet(e *edge, out outlet) {
-	if n.outputs[e.Output] == nil {
-		n.outputs[e.Output] = &output{}
-	}
-	o := n.outputs[e.Output]
-	o.edges, o.outlets = append(o.edges, e), append(o.outlets, out)
-	n.outlets = append(n.outlets, out)
 }
 
 func (n *node) addInlet(e *edge) *inlet {
@@ -81,27 +46,6 @@ func (n *node) addInlet(e *edge) *inlet {
 		n.x.awaited.Add(1)
 	}
 	return in
-}
-
-func (n *node) Output(ordinal int, like flow.Items) (flow.Output, error) {
-	o := n.outputs[ordinal]
-	if o == nil {
-		return &output{}, nil
-	}
-	delete(n.outputs, ordinal)
-	for _, e := range o.edges {
-		if err := sameType("output", ordinal, like, e.Items); err != nil {
-			return o, err
-		}
-	}
-	return o, nil
-}
-
-func sameType(port string, ordinal int, processor, edge flow.Items) error {
-	if processor.Type() != edge.Type() {
-		return fmt.Errorf("%s %d is of type %v, but its edge carries %v", port, ordinal, processor.Type(), edge.Type())
-	}
-	return nil
 }
 
 func (n *node) Forward(s flow.Signal) {
@@ -166,8 +110,10 @@ func (n *node) open(create func(flow.Host) (flow.Hooks, error)) (err error) {
 
 // bind checks that the processor fits its edges.
 func (n *node) bind() error {
-	for ordinal := range n.outputs {
-		return fmt.Errorf("output %d has an edge, but the processor made no emitter for it", ordinal)
+	for ordinal, o := range n.outputs {
+		if !o.bound {
+			return fmt.Errorf("output %d has an edge, but the processor made no emitter for it", ordinal)
+		}
 	}
 	for _, in := range n.inlets {
 		input, bound := n.hooks.Inputs[in.edge.Input]
@@ -184,6 +130,18 @@ func (n *node) bind() error {
 
 // call runs a hook unless it is nil, and unwinds the task if the hook fails or the execution has stopped.
 func (n *node) call(hook func() error) {
+	if hook == nil || n.feeder == nil || !n.task.metered { // a chain's head has all the time that others have not
+		n.callUntimed(hook)
+		return
+	}
+	n.startWork()
+	n.called = true
+	n.callUntimed(hook)
+	n.called = false
+	n.stopWork(0)
+}
+
+func (n *node) callUntimed(hook func() error) {
 	if n.x.ctx.Err() != nil || hook != nil && !n.x.guard(n.vertex.Vertex, hook) {
 		panic(abort{})
 	}

@@ -16,6 +16,7 @@ type pace struct {
 	most    int
 	adapts  bool
 	untimed int // batches to go until the next timing
+	skipped int // how many there were after the last
 }
 
 func (p *pace) start(adapts bool, most int) {
@@ -40,7 +41,9 @@ func (p *pace) record(items int, took time.Duration) {
 	affordable := int(min(int64(items)*int64(paceTarget)/int64(took), int64(p.most)))
 	if next := max(1, min(affordable, growth*size)); p.adapts && (next > size || next < size && took > paceTarget) {
 		p.items.Store(int32(next))
+		p.untimed = 0
 	} else {
 		p.untimed = int(min(yieldEvery/2/took, mostUntimed))
 	}
+	p.skipped = p.untimed
 }

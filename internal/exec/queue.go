@@ -113,7 +113,7 @@ func (q *queue) pushNews(from *task, s flow.Signal) {
 // reserve waits for credit and returns an empty message.
 func (q *queue) reserve(from *task) *message {
 	for !q.hasRoom() {
-		from.await(q.room)
+		from.await(forRoom, q.room)
 	}
 	return q.empty()
 }

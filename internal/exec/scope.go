@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // A scope implements [flow.Scope].
@@ -35,6 +36,10 @@ func (s *scope) Place() flow.Place {
 }
 
 func (s *scope) Logger() *slog.Logger { return s.x.layout.config.Logger.With("stage", s.vertex.Stage) }
+
+func (s *scope) Counter(name string) *metrics.Counter { return s.x.layout.config.Counters.Named(name) }
+
+func (s *scope) Progress() *flow.Progress { return s.x.progressOf[s.vertex] }
 
 func (s *scope) Defer(fn func() error) {
 	s.mu.Lock()

@@ -24,7 +24,9 @@ func (t *task) readSource(source *node) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	progress, done, halted := t.betweenReads(chain, false)
+	meter := sourceMeter{task: t, items: source.outputs[0]}
 	for backOff := time.Duration(0); !done; progress, done, halted = t.betweenReads(chain, !halted) {
+		meter.start()
 		var rested <-chan time.Time
 		switch {
 		case halted:
@@ -45,6 +47,7 @@ func (t *task) readSource(source *node) {
 		if !halted {
 			source.call(source.hooks.Read)
 		}
+		meter.stop(halted || rested != nil)
 	}
 }
 

@@ -33,6 +33,9 @@ type task struct {
 	now, waited        time.Duration // the clock's last reading, and how much of it was not spent working
 	yielded, flushedAt time.Duration
 
+	metered bool
+	taskSheet
+
 	_ flow.Gap
 }
 
@@ -55,6 +58,7 @@ func allDone(inlets []*inlet) bool {
 
 func (t *task) run(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 	defer t.close()
+	defer func() { t.ended.Store(int64(t.x.clock()) + 1) }()
 	head := t.nodes[0]
 	t.x.guard(head.vertex.Vertex, func() error {
 		t.start(creators)
@@ -86,8 +90,8 @@ func (t *task) start(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 		}
 	}
 	t.x.opened.arrive()
-	t.await(t.x.opened.passed)
-	t.await(t.x.openedElsewhere.passed)
+	t.await(forInput, t.x.opened.passed)
+	t.await(forInput, t.x.openedElsewhere.passed)
 	for _, n := range t.nodes {
 		n.call(n.hooks.Start)
 	}
@@ -97,7 +101,7 @@ func (t *task) start(creators map[*vertex]func(flow.Host) (flow.Hooks, error)) {
 		}
 	}
 	t.x.started.arrive()
-	t.await(t.x.proceed)
+	t.await(forInput, t.x.proceed)
 }
 
 func (t *task) close() {
@@ -114,7 +118,7 @@ func (t *task) readFeeds(finished func() bool) {
 			t.flush()
 		}
 		if !busy {
-			t.await(t.bell)
+			t.await(forInput, t.bell)
 		}
 	}
 }
@@ -168,8 +172,8 @@ func ring(bell chan struct{}) {
 }
 
 // await blocks until the bell rings. It unwinds the task if the execution stops first.
-func (t *task) await(bell <-chan struct{}) {
-	t.pause(func() {
+func (t *task) await(kind wait, bell <-chan struct{}) {
+	t.pause(kind, func() {
 		select {
 		case <-bell:
 		case <-t.x.ctx.Done():
@@ -186,14 +190,14 @@ func (t *task) workClock() time.Duration {
 
 func (t *task) yieldIfDue() {
 	if t.now-t.yielded > yieldEvery {
-		t.pause(runtime.Gosched)
+		t.pause(forCore, runtime.Gosched)
 	}
 }
 
-func (t *task) pause(wait func()) {
-	start := t.x.clock()
-	wait()
+func (t *task) pause(kind wait, block func()) {
+	t.waiting[kind].start(t.x.clock())
+	block()
 	t.now = t.x.clock()
-	t.waited += t.now - start
+	t.waited += t.waiting[kind].stop(t.now)
 	t.yielded = t.now
 }

@@ -15,14 +15,16 @@ func (x *Execution) wire() {
 		}
 	}
 	nodes := map[*vertex][]*node{}
+	x.progressOf = map[*vertex]*flow.Progress{}
 	for _, v := range x.layout.vertices {
+		x.progressOf[v] = &flow.Progress{}
 		for i := 0; i < v.parallelism && x.hosts(v); i++ {
 			n := &node{outputs: map[int]*output{}, watermark: flow.NoWatermark, horizon: flow.NoWatermark}
 			n.x, n.vertex, n.index = x, v, i*v.members+x.layout.config.Self
 			n.shown.Store(flow.NoWatermark)
 			x.nodes = append(x.nodes, n)
 			if v.head == v {
-				n.task = &task{x: x, bell: make(chan struct{}, 1)}
+				n.task = &task{x: x, metered: !x.layout.config.NoMetrics, bell: make(chan struct{}, 1)}
 				x.tasks = append(x.tasks, n.task)
 			} else {
 				n.task = nodes[v.head][i].task
@@ -36,6 +38,7 @@ func (x *Execution) wire() {
 		case e.fused:
 			for i, producer := range producers {
 				producer.addOutlet(e, consumers[i].addInlet(e))
+				consumers[i].feeder = producer
 			}
 		case e.crosses:
 			x.wireExchange(e, amongAll(e.from, producers), amongAll(e.to, consumers))

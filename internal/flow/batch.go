@@ -143,6 +143,9 @@ func (s *Slice[T]) Len() int { return len(s.Items) }
 // Type implements [Items].
 func (s *Slice[T]) Type() reflect.Type { return reflect.TypeFor[T]() }
 
+// Item returns one item, for showing it.
+func (s *Slice[T]) Item(i int) any { return s.Items[i] }
+
 // New implements [Items].
 func (s *Slice[T]) New() Items { return &Slice[T]{} }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/connections"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // KeyPartitions is the number of partitions that keys hash to.
@@ -162,6 +163,9 @@ type Scope interface {
 	// Gather waits until all the vertex's members have called it as often as this one, and returns their data by member.
 	// Any scope of the vertex may call it, at any time in the execution.
 	Gather(ctx context.Context, data []byte) ([][]byte, error)
+	// Counter returns one of the user's, and Progress the vertex's on this member.
+	Counter(name string) *metrics.Counter
+	Progress() *Progress
 }
 
 // A Place says where a processor runs. For a member's scope, Index is that of its first processor.
@@ -211,29 +215,10 @@ type Host interface {
 	Clock() time.Duration
 	// Count adds to one of the execution's counters.
 	Count(counter Counter, n int64)
+	// ShowHoldback replaces what the processor's watermark is said to wait for.
+	ShowHoldback(Holdback)
 	// BatchSize is the most items that a batch should hold.
 	BatchSize() int
-}
-
-// A Counter is a figure in a job's info.
-type Counter uint8
-
-// The counters.
-const (
-	LateItems Counter = iota
-	DeadLetters
-	Counters // their number
-)
-
-// Counts has a value for each counter.
-type Counts [Counters]int64
-
-// Plus returns the sums.
-func (c Counts) Plus(other Counts) Counts {
-	for i := range c {
-		c[i] += other[i]
-	}
-	return c
 }
 
 // An Output delivers batches. If the execution has failed, Send unwinds the calling processor by panic.

@@ -21,7 +21,8 @@ type attempt struct {
 	base  flow.Counts // as of the snapshot that it started from
 
 	acknowledges   bool
-	cuts, unstored int // unstored counts the cuts since the last that could be stored
+	cuts, unstored int       // unstored counts the cuts since the last that could be stored
+	cutAt          time.Time // when the last cut began
 }
 
 // mostUnstored is how many snapshots in a row may fail to be stored before the execution fails.
@@ -48,7 +49,10 @@ func (r *runner) execute(parent context.Context) (completed bool, err error) {
 		defer context.AfterFunc(ctx, a.parts.giveUp)()
 	}
 	last, err := a.parts.end(how)
-	r.show(func(info *Info) { r.team, info.Counts = nil, info.Counts.Plus(last.Counts) })
+	r.show(func(info *Info) {
+		r.team, info.Counts = nil, info.Counts.Plus(last.Counts)
+		r.keepReading(last.Metrics)
+	})
 	return err == nil && !last.Incomplete, whyEnded(cause, err)
 }
 
@@ -214,6 +218,7 @@ func (a *attempt) serveRunning(ctx context.Context, req *request) (final bool, e
 
 func (a *attempt) nextCut() string {
 	a.cuts++
+	a.cutAt = time.Now()
 	return cutName(a.file.record.blobs(), a.Job.Epoch, a.cuts)
 }
 
@@ -267,6 +272,7 @@ func (a *attempt) keep(ctx context.Context, cut *report) error {
 	a.unstored = 0
 	a.show(func(info *Info) {
 		info.Snapshots, info.SnapshotBytes, info.SnapshotPause = a.file.record.Snapshots, int64(cut.Bytes), cut.Pause
+		info.SnapshotAt, info.SnapshotDuration = time.Now().UTC(), time.Since(a.cutAt)
 	})
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // The names of the transport's services.
@@ -30,11 +31,14 @@ const (
 	afterJobMethod method[lastWork, struct{}]   = "after-job"
 
 	// The coordinator answers these.
-	submitMethod method[petition, admission]   = "submit"
-	findMethod   method[string, admission]     = "find"
-	doMethod     method[jobRequest, struct{}]  = "do"
-	infoMethod   method[jobRequest, jobStatus] = "info"
-	waitMethod   method[jobRequest, jobStatus] = "wait"
+	submitMethod  method[petition, admission]          = "submit"
+	findMethod    method[string, admission]            = "find"
+	doMethod      method[jobRequest, struct{}]         = "do"
+	infoMethod    method[jobRequest, jobStatus]        = "info"
+	waitMethod    method[jobRequest, jobStatus]        = "wait"
+	listMethod    method[struct{}, []admission]        = "list"
+	metricsMethod method[jobRequest, metrics.Job]      = "metrics"
+	sampleMethod  method[jobRequest, []metrics.Sample] = "sample"
 )
 
 type envelope struct {

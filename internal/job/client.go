@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // request calls whichever member is the coordinator, and repeats the call through outages.
@@ -67,6 +69,12 @@ func (c *Cluster) Job(ctx context.Context, name string) (Handle, error) {
 	return &remoteJob{cluster: c, name: name, id: a.ID}, nil
 }
 
+// Jobs implements [Service].
+func (c *Cluster) Jobs(ctx context.Context) ([]Handle, error) {
+	all, err := c.request(ctx, listMethod, struct{}{})
+	return flow.Map(nil, all, func(a admission) Handle { return &remoteJob{cluster: c, name: a.Spec.Name, id: a.ID} }), err
+}
+
 // A remoteJob is a [Handle] on a member of a cluster.
 type remoteJob struct {
 	cluster  *Cluster
@@ -77,11 +85,19 @@ type remoteJob struct {
 func (j *remoteJob) Name() string { return j.name }
 
 func (j *remoteJob) Do(ctx context.Context, command Command) error {
-	_, err := j.cluster.request(ctx, doMethod, jobRequest{j.name, j.id, command})
+	_, err := j.cluster.request(ctx, doMethod, jobRequest{Name: j.name, ID: j.id, Command: command})
 	return err
 }
 
 func (j *remoteJob) Info(ctx context.Context) (Info, error) { return j.status(ctx, infoMethod) }
+
+func (j *remoteJob) Metrics(ctx context.Context) (metrics.Job, error) {
+	return j.cluster.request(ctx, metricsMethod, jobRequest{Name: j.name, ID: j.id})
+}
+
+func (j *remoteJob) Sample(ctx context.Context, edge int) ([]metrics.Sample, error) {
+	return j.cluster.request(ctx, sampleMethod, jobRequest{Name: j.name, ID: j.id, Edge: edge})
+}
 
 func (j *remoteJob) Wait(ctx context.Context) (cause, err error) {
 	info, err := j.status(ctx, waitMethod)

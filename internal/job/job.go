@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // These errors end a wait.
@@ -23,6 +24,8 @@ type Handle interface {
 	// Do has the job act, and waits until it has. If ctx ends first, the job still acts, but no longer waits for a last snapshot.
 	Do(ctx context.Context, command Command) error
 	Info(ctx context.Context) (Info, error)
+	Metrics(ctx context.Context) (metrics.Job, error)
+	Sample(ctx context.Context, edge int) ([]metrics.Sample, error)
 	// Wait returns when the job has ended or the member has closed. If it was suspended by a failure, that is returned as the cause.
 	Wait(ctx context.Context) (cause, err error)
 }
@@ -39,6 +42,7 @@ type front struct {
 	interrupt context.CancelCauseFunc // ends the present execution, if there is one
 	team      *team                   // of the present execution
 	info      Info                    // whose counts leave out the present execution's
+	measured  *metrics.Job            // the last reading, which nobody may change
 	begun     bool                    // an execution has started, or has failed to by a fault of the job's
 	ended     error
 	changed   chan struct{} // closed and replaced when info.Status or ended changes
@@ -46,19 +50,23 @@ type front struct {
 
 // Info describes a job at one moment.
 type Info struct {
-	Status    string
-	Cause     error `json:"-"`
-	Epoch     uint64
-	Counts    flow.Counts
-	Watermark int64
-	Weaker    map[string]flow.Guarantee
+	Definition string
+	Guarantee  flow.Guarantee
+	Status     string
+	Cause      error `json:"-"`
+	Epoch      uint64
+	Counts     flow.Counts
+	Watermark  int64
+	Weaker     map[string]flow.Guarantee
 	// Members are the IDs of those that run the execution, and LeftOut says why the others do not.
 	Members []string
 	LeftOut map[string]string
 
-	Snapshots     int64
-	SnapshotBytes int64
-	SnapshotPause time.Duration
+	Snapshots        int64
+	SnapshotBytes    int64
+	SnapshotPause    time.Duration
+	SnapshotDuration time.Duration
+	SnapshotAt       time.Time
 }
 
 // An Action is what a job can be asked to do.
@@ -196,24 +204,6 @@ func (j *front) shown() Info {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.info
-}
-
-// inspectTimeout is how long Info waits for other members' figures before it does without.
-const inspectTimeout = 2 * time.Second
-
-// Info implements [Handle].
-func (j *front) Info(ctx context.Context) (Info, error) {
-	j.mu.Lock()
-	info, team := j.info, j.team
-	j.mu.Unlock()
-	if team != nil {
-		ctx, cancel := context.WithTimeout(ctx, inspectTimeout)
-		defer cancel()
-		if now, err := team.ask(ctx, order{Step: inspectStep}); err == nil {
-			info.Counts, info.Watermark = info.Counts.Plus(now.Counts), now.Watermark
-		}
-	}
-	return info, nil
 }
 
 // Wait implements [Handle].

@@ -26,6 +26,8 @@ type Service interface {
 	Submit(context.Context, Submission) (Handle, error)
 	// Job returns the latest job of a name.
 	Job(ctx context.Context, name string) (Handle, error)
+	// Jobs returns the latest of each name, in the order of the names.
+	Jobs(context.Context) ([]Handle, error)
 	// Close has the member's jobs take a last snapshot and stop, or move. They stay running in the store.
 	Close()
 	// Abandon stops them at once.
@@ -195,6 +197,17 @@ func (m *Manager) Job(ctx context.Context, name string) (Handle, error) {
 		return nil, err
 	}
 	return r.front, nil
+}
+
+// Jobs implements [Service].
+func (m *Manager) Jobs(context.Context) ([]Handle, error) {
+	return flow.Map(nil, m.all(), func(r *runner) Handle { return r.front }), nil
+}
+
+func (m *Manager) all() []*runner {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.SortedFunc(maps.Values(m.jobs), func(a, b *runner) int { return strings.Compare(a.Name(), b.Name()) })
 }
 
 func (m *Manager) find(ctx context.Context, name string) (r *runner, err error) {

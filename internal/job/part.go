@@ -64,9 +64,9 @@ func (p *part) obey(ctx context.Context, o order) (report, error) {
 	case releaseStep:
 		ring(p.released)
 		return r, nil
-	case inspectStep:
-		p.inspect(&r)
-		return r, nil
+	case inspectStep, measureStep, sampleStep:
+		err := p.observe(ctx, o, &r)
+		return r, err
 	}
 	select {
 	case <-p.running:
@@ -110,7 +110,7 @@ func (p *part) run(ctx context.Context, r *report) error {
 	}
 	defer context.AfterFunc(p.halted, cancel)()
 	err = p.x.Wait()
-	r.Counts, r.Incomplete = p.x.Counts(), err != nil
+	r.Counts, r.Metrics, r.Incomplete = p.x.Counts(), p.x.Metrics(), err != nil
 	return unlessHalted(err)
 }
 
@@ -128,12 +128,25 @@ func (p *part) restore(ctx context.Context) (map[string]*flow.SavedVertex, error
 	return snap.restore(ctx, p.layout, p.Settling)
 }
 
-func (p *part) inspect(r *report) {
+// observe reports nothing of a part that has not begun to run.
+func (p *part) observe(ctx context.Context, o order, r *report) (err error) {
 	select {
 	case <-p.running:
 	default:
-		return
+		return nil
 	}
+	switch o.Step {
+	case measureStep:
+		r.Metrics = p.x.Metrics()
+	case sampleStep:
+		r.Samples, err = p.x.Sample(ctx, o.Edge)
+	default:
+		p.inspect(r)
+	}
+	return err
+}
+
+func (p *part) inspect(r *report) {
 	r.Counts, r.Watermark, r.Blocked = p.x.Counts(), p.x.Watermark(), !p.x.CanCut()
 	// A bounded source that cannot resume is read again from its start, which is right only if nothing that came of it has been kept.
 	if source := p.x.BoundedSource(p.keepsState()); source != nil {

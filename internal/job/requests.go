@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // An admission identifies a job.
@@ -18,6 +19,7 @@ type admission struct {
 type jobRequest struct {
 	Name, ID string
 	Command  Command
+	Edge     int // to sample
 }
 
 // A jobStatus is an [Info] that can be sent.
@@ -41,14 +43,21 @@ func (c *Cluster) serveAsCoordinator() {
 		}
 		return admission{r.id, r.spec}, nil
 	})
-	c.serveForJob(doMethod, func(ctx context.Context, j *front, command Command) (none struct{}, err error) {
-		return none, j.Do(ctx, command)
+	c.serveForJob(doMethod, func(ctx context.Context, j *front, request jobRequest) (none struct{}, err error) {
+		return none, j.Do(ctx, request.Command)
 	})
-	c.serveForJob(infoMethod, func(ctx context.Context, j *front, _ Command) (jobStatus, error) {
+	c.serveForJob(infoMethod, func(ctx context.Context, j *front, _ jobRequest) (jobStatus, error) {
 		info, err := j.Info(ctx)
 		return jobStatus{info, carried{info.Cause}}, err
 	})
-	c.serveForJob(waitMethod, func(ctx context.Context, j *front, _ Command) (jobStatus, error) {
+	c.serveInOffice(listMethod, func(_ context.Context, m *Manager, _ struct{}) ([]admission, error) {
+		return flow.Map(nil, m.all(), func(r *runner) admission { return admission{r.id, Spec{Name: r.Name()}} }), nil
+	})
+	c.serveForJob(metricsMethod, func(ctx context.Context, j *front, _ jobRequest) (metrics.Job, error) { return j.Metrics(ctx) })
+	c.serveForJob(sampleMethod, func(ctx context.Context, j *front, request jobRequest) ([]metrics.Sample, error) {
+		return j.Sample(ctx, request.Edge)
+	})
+	c.serveForJob(waitMethod, func(ctx context.Context, j *front, _ jobRequest) (jobStatus, error) {
 		info, err := j.await(ctx, j.atRest)
 		return jobStatus{info, carried{info.Cause}}, err
 	})
@@ -73,7 +82,7 @@ func (c *Cluster) serveInOffice[Q, A any](m method[Q, A], answer func(context.Co
 	})
 }
 
-func (c *Cluster) serveForJob[A any](m method[jobRequest, A], answer func(context.Context, *front, Command) (A, error)) {
+func (c *Cluster) serveForJob[A any](m method[jobRequest, A], answer func(context.Context, *front, jobRequest) (A, error)) {
 	c.serveInOffice(m, func(ctx context.Context, manager *Manager, request jobRequest) (a A, err error) {
 		r, err := manager.find(ctx, request.Name)
 		if err != nil {
@@ -83,7 +92,7 @@ func (c *Cluster) serveForJob[A any](m method[jobRequest, A], answer func(contex
 		if err != nil {
 			return a, err
 		}
-		return answer(ctx, j, request.Command)
+		return answer(ctx, j, request)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/metrics"
 )
 
 // A step is something that all the parts of an execution do before any does the next.
@@ -21,6 +22,8 @@ const (
 	haltStep                // ends it without completing
 	releaseStep             // ends it after the final commit
 	inspectStep
+	measureStep
+	sampleStep
 	drainStep // waits until all processors have completed
 
 	// These come one at a time.
@@ -38,6 +41,7 @@ type order struct {
 	Blobs       string `json:",omitempty"`
 	Halts       bool   `json:",omitempty"`
 	Acknowledge bool   `json:",omitempty"`
+	Edge        int    `json:",omitempty"` // to sample
 }
 
 // A report is the answer to an order, from one part or from all together. Each step fills in what it knows.
@@ -56,6 +60,9 @@ type report struct {
 	Unstored carried
 	Bytes    int
 	Pause    time.Duration
+
+	Metrics *metrics.Job     `json:",omitempty"`
+	Samples []metrics.Sample `json:",omitempty"`
 }
 
 func (r *report) canSnapshot() bool { return !r.Blocked && r.Obstacle.err == nil }
@@ -71,6 +78,7 @@ func (r *report) add(next *report) {
 	r.Incomplete, r.Blocked, r.Weaker = r.Incomplete || next.Incomplete, r.Blocked || next.Blocked, next.Weaker
 	r.Obstacle, r.Unstored = carried{cmp.Or(r.Obstacle.err, next.Obstacle.err)}, carried{rootCause(r.Unstored.err, next.Unstored.err)}
 	r.Counts, r.Bytes, r.Pause, r.Draft = r.Counts.Plus(next.Counts), r.Bytes+next.Bytes, max(r.Pause, next.Pause), r.Draft.with(next.Draft)
+	r.Metrics, r.Samples = exec.AddMetrics(r.Metrics, next.Metrics), exec.AddSamples(r.Samples, next.Samples)
 }
 
 // A worker passes an order to one part.
