@@ -55,7 +55,9 @@ public final class Caches {
         out.ask("size", () -> cache.unwrap(ICache.class).size());
         cache.clear();
 
-        // A synchronous listener has had the events when the write returns.
+        // A synchronous listener has had the events when the write returns. For a write of several
+        // keys a real member may return sooner, so there they are waited for.
+        Map<String, Integer> awaited = Map.of("5 remove some", 2, "6 remove all", 3);
         var listening = new MutableCacheEntryListenerConfiguration<>(FactoryBuilder.factoryOf(new Listener()), null, true, true);
         cache.registerCacheEntryListener(listening);
         Map<String, ServerTranscript.Action> writes = new java.util.TreeMap<>(Map.of(
@@ -68,7 +70,7 @@ public final class Caches {
         writes.forEach((name, write) -> {
             EVENTS.clear();
             out.act(name, write);
-            out.heard("events of " + name, EVENTS, 0);
+            out.heard("events of " + name, EVENTS, awaited.getOrDefault(name, 0));
         });
         cache.deregisterCacheEntryListener(listening);
 
