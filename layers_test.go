@@ -25,7 +25,7 @@ var layers = [][]string{
 	{"internal/typed"},
 	{"internal/shard", "internal/rig", "query"},
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
-	{"internal/transport", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
+	{"internal/transport", "internal/archive", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
 	{"internal/codec", "store"},
 	{"internal/flow", "internal/testmain"},
 	{"access"},

@@ -21,6 +21,7 @@ const (
 	Caches         Space = "cache"
 	ReplicatedMaps Space = "replicated map"
 	Lists          Space = "list"
+	wholeGrid      Space = "grid"
 )
 
 // A Name identifies a collection.
@@ -29,7 +30,12 @@ type Name struct {
 	Text  string
 }
 
-func (n Name) String() string { return fmt.Sprintf("%s %q", n.Space, n.Text) }
+func (n Name) String() string {
+	if n.Space == wholeGrid {
+		return "the grid"
+	}
+	return fmt.Sprintf("%s %q", n.Space, n.Text)
+}
 
 // MaxNameSize is the most bytes in a collection's name.
 const MaxNameSize = 512

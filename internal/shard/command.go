@@ -15,7 +15,7 @@ type command struct {
 	// Ops has an [op] for each of the Hashes or, for a list, entries with no keys.
 	Ops    []byte
 	Hashes []int32
-	// Subject is an attribute, a journal's reader or a sink.
+	// Subject is an attribute, a journal's reader, a sink or a restore.
 	Subject string
 	// At is a list's index, or a journal's sequence.
 	At      int64
@@ -44,8 +44,11 @@ const (
 	actCloseSink                     // forgets Subject, all of whose steps have been taken
 	actExchange                      // applies the one operation in Ops; answers 1 if it did, and the value before
 	actSift                          // removes a list's items that are among Ops, or as At says; answers how many
+	actReserve                       // closes an empty shard to all but the restore Subject
+	actInstall                       // gives that shard the image in Ops
+	actReopen                        // ends the reservation
 
-	lastAction = actSift
+	lastAction = actReopen
 )
 
 // changesEntries reports whether the action is a caller's change of a map's entries.
@@ -53,6 +56,8 @@ func (a action) changesEntries() bool { return a <= actDestroy || a == actExchan
 
 // isForJournal reports whether the action concerns only a journal, which a list has too.
 func (a action) isForJournal() bool { return actExpire <= a && a <= actTrim }
+
+func (a action) isForRestore() bool { return actReserve <= a && a <= actReopen }
 
 // These stand for an index or a sequence.
 const (
@@ -97,6 +102,8 @@ type refusal uint8
 const (
 	superseded refusal = iota + 1 // a later call, execution or transaction has been here
 	outOfRange
+	occupied // the shard cannot be reserved, as it is not empty
+	reserved // the shard is being restored
 )
 
 // An op sets or deletes one entry. It is laid out as

@@ -68,6 +68,7 @@ func (m *machine) freeze() func() image {
 // thaw gives an empty machine the state of an image.
 func (m *machine) thaw(from image) {
 	m.ledger = from.Ledger
+	m.closed.Store(m.Restore.Reserved)
 	for _, saved := range from.Maps {
 		state := m.mapNamed(saved.Name)
 		state.journal = saved.Journal

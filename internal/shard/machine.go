@@ -3,6 +3,7 @@ package shard
 import (
 	"cmp"
 	"maps"
+	"sync/atomic"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/predicate"
@@ -14,6 +15,8 @@ type machine struct {
 	maps    map[Name]*mapState
 	lists   map[Name]*listState
 	ledger
+	// closed is Restore.Reserved, for those who do not hold the lock.
+	closed atomic.Bool
 }
 
 // A ledger is what keeps commands from being applied twice.
@@ -25,6 +28,8 @@ type ledger struct {
 	NextPurge int64
 	// Sinks has the progress of each open sink's processors.
 	Sinks map[string]map[int]Progress
+	// Restore is the latest that has been here.
+	Restore restoration
 }
 
 type seen struct {
@@ -49,6 +54,10 @@ func (m *machine) execute(c *command, now int64) outcome {
 		m.NextPurge = m.Now + serialMemory/10
 	}
 	switch last := m.Serials[c.Call.Source]; {
+	case c.Action.isForRestore():
+		return m.applyRestore(c)
+	case m.Restore.Reserved:
+		return outcome{Refusal: reserved}
 	case c.Call.Source != "" && c.Call.Number == last.Number:
 		return last.Outcome
 	case c.Call.Number < last.Number || c.Fence.Number < m.Serials[c.Fence.Source].Number:

@@ -55,7 +55,17 @@ type operation[Q, R any] struct {
 // handlers serve the operations to other members, by name.
 var handlers = map[string]func(context.Context, *Service, []byte) ([]byte, error){}
 
+// serving returns an operation that is unavailable while its shard is being restored.
 func serving[Q, R any](name string, serve func(context.Context, *shard, *Collection, Q) (R, error)) operation[Q, R] {
+	return alwaysServing(name, func(ctx context.Context, s *shard, c *Collection, q Q) (reply R, _ error) {
+		if s.closed.Load() {
+			return reply, errReserved
+		}
+		return serve(ctx, s, c, q)
+	})
+}
+
+func alwaysServing[Q, R any](name string, serve func(context.Context, *shard, *Collection, Q) (R, error)) operation[Q, R] {
 	op := operation[Q, R]{name, serve}
 	handlers[name] = op.answer
 	return op

@@ -9,7 +9,9 @@ import (
 	"github.com/ramjet/ramjet/store"
 )
 
-func schemaKey(id int64) string { return fmt.Sprintf("grid/schemas/%016x", uint64(id)) }
+const schemaPrefix = "grid/schemas/"
+
+func schemaKey(id int64) string { return fmt.Sprintf("%s%016x", schemaPrefix, uint64(id)) }
 
 // Publish stores Compact schemas, as must be done before any value of theirs is written.
 func (c *Collection) Publish(ctx context.Context, schemas []*hzwire.Schema) error {

@@ -122,8 +122,16 @@ func (s *Service) tenure(shard int) uint64 {
 	return s.host.Node.Tenure(shard)
 }
 
-// serving returns a shard if it is loaded and nobody else can have changed it, and otherwise nil.
+// serving returns a shard if it is current and not being restored, and otherwise nil.
 func (s *Service) serving(index int) *shard {
+	if sh := s.current(index); sh != nil && !sh.closed.Load() {
+		return sh
+	}
+	return nil
+}
+
+// current returns a shard if it is loaded and nobody else can have changed it, and otherwise nil.
+func (s *Service) current(index int) *shard {
 	if sh := s.seats[index].shard.Load(); sh != nil && sh.tenure == s.tenure(index) && !sh.ended.Load() {
 		return sh
 	}
@@ -136,7 +144,7 @@ var errNotOwner = &unavailableError{errors.New("the member does not own the shar
 func (s *Service) own(ctx context.Context, index int) (*shard, error) {
 	for {
 		// The tenure is checked again after a load, whose claim may have come late and fenced a successor.
-		if sh := s.serving(index); sh != nil {
+		if sh := s.current(index); sh != nil {
 			return sh, nil
 		}
 		if s.tenure(index) == 0 {
@@ -214,8 +222,11 @@ func (s *Service) followView(ctx context.Context) {
 			if sh := seat.shard.Load(); sh != nil && sh.tenure != s.host.Node.Holds(i) {
 				seat.shard.CompareAndSwap(sh, nil)
 			}
-			if s.tenure(i) != 0 && s.serving(i) == nil {
+			if s.tenure(i) != 0 && s.current(i) == nil {
 				s.startLoading(i)
+			}
+			if sh := seat.shard.Load(); sh != nil {
+				sh.dropCutsOfAbsent(view)
 			}
 			owner, _ := view.Owner(i)
 			if owner.ID == s.host.Node.Self().ID {

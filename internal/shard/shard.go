@@ -30,6 +30,9 @@ type shard struct {
 	queueMu    sync.Mutex
 	queue      []*proposal
 	committing bool
+
+	cuts    sync.Map // of backups, by ID
+	arrival arrival
 }
 
 type proposal struct {

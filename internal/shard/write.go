@@ -52,6 +52,9 @@ func (l *lanes) release(lane Serial) {
 
 var commitCommand = serving("commit", func(ctx context.Context, s *shard, c *Collection, cmd command) (outcome, error) {
 	result, err := s.commit(ctx, cmd)
+	if err == nil && result.Refusal == reserved {
+		return result, errReserved
+	}
 	if err == nil && (cmd.Action == actWrite || cmd.Action == actExchange) && c.config.MaxEntries > 0 {
 		err = c.evictSurplus(ctx)
 	}

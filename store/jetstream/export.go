@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ramjet/ramjet/internal/archive"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -25,13 +26,13 @@ func Export(ctx context.Context, dir string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	h, out := opened.(*handle), newArchiveWriter(w)
-	for _, export := range []func(context.Context, *archiveWriter) error{h.exportRecords, h.exportBlobs, h.exportLogs} {
+	h, out := opened.(*handle), archive.NewWriter(w, archive.Export)
+	for _, export := range []func(context.Context, *archive.Writer) error{h.exportRecords, h.exportBlobs, h.exportLogs} {
 		if err := export(ctx, out); err != nil {
 			return fmt.Errorf("export %q: %w", dir, errors.Join(err, h.Close()))
 		}
 	}
-	return errors.Join(out.finish(), h.Close())
+	return errors.Join(out.Finish(), h.Close())
 }
 
 // Migrate is [Export] and [Import] in one call.
@@ -48,7 +49,7 @@ func Migrate(ctx context.Context, dir string, into Destination) error {
 	return err
 }
 
-func (h *handle) exportRecords(ctx context.Context, out *archiveWriter) error {
+func (h *handle) exportRecords(ctx context.Context, out *archive.Writer) error {
 	keys, err := h.Keys(ctx, "")
 	if err != nil {
 		return err
@@ -61,14 +62,14 @@ func (h *handle) exportRecords(ctx context.Context, out *archiveWriter) error {
 		if err != nil {
 			return err
 		}
-		if err := out.write(item{kind: recordItem, name: key, data: record.Value}); err != nil {
+		if err := out.Write(archive.Item{Kind: archive.Record, Name: key, Data: record.Value}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *handle) exportBlobs(ctx context.Context, out *archiveWriter) error {
+func (h *handle) exportBlobs(ctx context.Context, out *archive.Writer) error {
 	names, err := h.Blobs(ctx, "")
 	if err != nil {
 		return err
@@ -78,19 +79,14 @@ func (h *handle) exportBlobs(ctx context.Context, out *archiveWriter) error {
 		if err != nil {
 			return err
 		}
-		for ; len(blob) > store.MaxValueSize; blob = blob[store.MaxValueSize:] {
-			if err := out.write(item{kind: blobPartItem, data: blob[:store.MaxValueSize]}); err != nil {
-				return err
-			}
-		}
-		if err := out.write(item{kind: blobItem, name: name, data: blob}); err != nil {
+		if err := out.Write(archive.Item{Kind: archive.Blob, Name: name, Data: blob}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (h *handle) exportLogs(ctx context.Context, out *archiveWriter) error {
+func (h *handle) exportLogs(ctx context.Context, out *archive.Writer) error {
 	return h.call(ctx, func(ctx context.Context, s *session) error {
 		logs, err := s.streams(ctx, logPrefix)
 		if err != nil {
@@ -106,13 +102,13 @@ func (h *handle) exportLogs(ctx context.Context, out *archiveWriter) error {
 }
 
 // exportLog keeps the claims, as records may refer to the entries' sequences.
-func (s *session) exportLog(ctx context.Context, log streamName, out *archiveWriter) error {
+func (s *session) exportLog(ctx context.Context, log streamName, out *archive.Writer) error {
 	info, err := s.info(ctx, log)
 	if err != nil {
 		return err
 	}
 	next := max(info.State.FirstSeq, 1)
-	if err := out.write(item{kind: logItem, name: string(log), sequence: next}); err != nil {
+	if err := out.Write(archive.Item{Kind: archive.Log, Name: string(log), Sequence: next}); err != nil {
 		return err
 	}
 	for m, err := range s.scan(ctx, nearest, log, ">", next) {
@@ -122,11 +118,11 @@ func (s *session) exportLog(ctx context.Context, log streamName, out *archiveWri
 		if m.sequence != next {
 			break
 		}
-		position := item{kind: entryItem, sequence: next, data: m.data}
+		position := archive.Item{Kind: archive.Entry, Sequence: next, Data: m.data}
 		if m.subject == log.claims() {
-			position.kind = claimItem
+			position.Kind = archive.Claim
 		}
-		if err := out.write(position); err != nil {
+		if err := out.Write(position); err != nil {
 			return err
 		}
 		next++

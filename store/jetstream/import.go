@@ -10,6 +10,7 @@ import (
 	natsd "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/ramjet/ramjet/internal/archive"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -68,7 +69,7 @@ func openWhole(ctx context.Context, d Destination) (store.Store, error) {
 // nothing else yet. No Open succeeds on part of an import: run an interrupted
 // one again, and it starts over. Run only one at a time.
 func Import(ctx context.Context, into Destination, r io.Reader) error {
-	in, err := newArchiveReader(r)
+	in, err := archive.NewReader(r, archive.Export)
 	if err != nil {
 		return fmt.Errorf("import: %w", err)
 	}
@@ -87,11 +88,10 @@ type importer struct {
 	handle  *handle
 	session *session
 
-	blob []byte     // the parts so far
-	log  streamName // that positions go to
+	log streamName // that positions go to
 }
 
-func (im *importer) run(ctx context.Context, in *archiveReader) error {
+func (im *importer) run(ctx context.Context, in *archive.Reader) error {
 	s := im.session
 	s.patient.Store(true)
 	progress, err := s.record(ctx, importKey)
@@ -113,19 +113,11 @@ func (im *importer) run(ctx context.Context, in *archiveReader) error {
 			return err
 		}
 	}
-	for {
-		it, err := in.read()
-		if err != nil {
-			return err
-		}
-		if it.kind == endItem {
-			_, err := s.replace(ctx, importKey, nats.Header{}, []byte(importDone), begun)
-			return err
-		}
-		if err := im.apply(ctx, it); err != nil {
-			return err
-		}
+	if err := in.Each(func(it archive.Item) error { return im.apply(ctx, it) }); err != nil {
+		return err
 	}
+	_, err = s.replace(ctx, importKey, nats.Header{}, []byte(importDone), begun)
+	return err
 }
 
 // eachContent visits the store's records, blobs and logs.
@@ -172,24 +164,19 @@ func (s *session) deleteStream(ctx context.Context, name streamName) error {
 	return err
 }
 
-func (im *importer) apply(ctx context.Context, it item) (err error) {
-	switch it.kind {
-	case recordItem:
-		_, err = im.handle.Put(ctx, it.name, it.data, 0)
-	case blobPartItem:
-		im.blob = append(im.blob, it.data...)
-	case blobItem:
-		err = im.handle.PutBlob(ctx, it.name, io.MultiReader(bytes.NewReader(im.blob), bytes.NewReader(it.data)))
-		im.blob = im.blob[:0]
-	case logItem:
-		im.log = im.session.own(streamName(it.name))
-		err = im.session.createLog(ctx, im.log, it.sequence)
-	case claimItem:
-		_, err = im.session.appendAfter(ctx, im.log, it.sequence-1, im.log.claims(), nil)
-	case entryItem:
-		_, err = im.session.appendAfter(ctx, im.log, it.sequence-1, im.log.entries(), it.data)
-	default:
-		err = errExportDamaged
+func (im *importer) apply(ctx context.Context, it archive.Item) (err error) {
+	switch it.Kind {
+	case archive.Record:
+		_, err = im.handle.Put(ctx, it.Name, it.Data, 0)
+	case archive.Blob:
+		err = im.handle.PutBlob(ctx, it.Name, bytes.NewReader(it.Data))
+	case archive.Log:
+		im.log = im.session.own(streamName(it.Name))
+		err = im.session.createLog(ctx, im.log, it.Sequence)
+	case archive.Claim:
+		_, err = im.session.appendAfter(ctx, im.log, it.Sequence-1, im.log.claims(), nil)
+	case archive.Entry:
+		_, err = im.session.appendAfter(ctx, im.log, it.Sequence-1, im.log.entries(), it.Data)
 	}
 	return err
 }

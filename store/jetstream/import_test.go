@@ -69,7 +69,7 @@ func TestAnInterruptedImportIsNotTakenForWhole(t *testing.T) {
 
 func TestADamagedExportIsRefused(t *testing.T) {
 	export, _ := exported(t)
-	header := len(exportMagic) + 2
+	header := len("RAMJET EXPORT\n") + 2
 	for at, want := range map[int]string{
 		0: "not a Ramjet export", header - 1: "format version 0", header: "damaged", header + 9: "damaged",
 		len(export) / 2: "damaged", len(export) - 1: "damaged",
