@@ -7,6 +7,8 @@ import (
 	"log"
 	"os"
 	"os/exec"
+
+	"github.com/ramjet/ramjet/bench/internal/checksum"
 )
 
 // childVariable holds a [child] as JSON, and turns this program into that child.
@@ -20,6 +22,9 @@ type child struct {
 	Member  *clusterChild
 	Heap    *heapChild
 	Server  *serverChild
+	Latency *latencyChild
+	Job     *jobChild
+	Idle    *idleChild
 }
 
 // command returns the command that runs c. The caller must give it a pipe as standard input.
@@ -35,6 +40,17 @@ func (c child) command(ctx context.Context) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Env = append(os.Environ(), childVariable+"="+string(task))
 	return cmd, nil
+}
+
+// report runs c to its end, and returns what it printed. It fails unless that has the wanted results.
+func (c child) report[T checked](ctx context.Context, want checksum.Tally, environment ...string) (out T, err error) {
+	cmd, err := c.command(ctx)
+	if err != nil {
+		return out, err
+	}
+	cmd.Env = append(cmd.Env, environment...)
+	out, _, err = runProcess[T](cmd, want)
+	return out, err
 }
 
 func exitIfChild() {
@@ -60,6 +76,12 @@ func (c child) run(ctx context.Context, requests <-chan struct{}) error {
 		return c.Member.run(ctx, requests)
 	case c.Server != nil:
 		return c.Server.run(ctx)
+	case c.Latency != nil:
+		return c.Latency.run(ctx)
+	case c.Job != nil:
+		return c.Job.run(ctx)
+	case c.Idle != nil:
+		return c.Idle.run(ctx)
 	default:
 		return c.Heap.run(ctx)
 	}

@@ -101,12 +101,7 @@ func (c heapChild) measure(ctx context.Context) (heapReport, error) {
 	if err != nil {
 		return heapReport{}, err
 	}
-	cmd, err := child{Heap: &c}.command(ctx)
-	if err != nil {
-		return heapReport{}, err
-	}
-	out, _, err := runProcess[heapReport](cmd, want)
-	return out, err
+	return child{Heap: &c}.report[heapReport](ctx, want)
 }
 
 func (c heapChild) run(ctx context.Context) (err error) {

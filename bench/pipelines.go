@@ -80,21 +80,28 @@ func tumbling(p *ramjet.Pipeline, in input, out *results) {
 
 // hotItems is Nexmark's query 5.
 func hotItems(p *ramjet.Pipeline, in input, out *results) {
-	byCountThenKey := func(a, b keyedWindow) int {
-		return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.Key, b.Key))
-	}
-	streamBids(p, in).
-		GroupBy(bidKey).
-		Window(window.Sliding(hotItemsSize*time.Millisecond, hotItemsStep*time.Millisecond)).
-		Aggregate(aggregate.Count[bid]()).
-		Window(window.Tumbling(hotItemsStep * time.Millisecond)).
-		Aggregate(aggregate.TopN(hotItemsShown, byCountThenKey)).
+	hottest(streamBids(p, in), hotItemsStep*time.Millisecond).
 		FlatMap(func(hottest window.Result[[]keyedWindow], emit func(keyedWindow)) {
 			for _, count := range hottest.Value {
 				emit(count)
 			}
 		}).
 		WriteTo(out.sink(receiveWindow))
+}
+
+func hottest(bids ramjet.Stage[bid], step time.Duration) ramjet.Stage[window.Result[[]keyedWindow]] {
+	return bids.GroupBy(bidKey).
+		Window(window.Sliding(hotItemsSize*time.Millisecond, step)).
+		Aggregate(aggregate.Count[bid]()).
+		Window(window.Tumbling(step)).
+		Aggregate(aggregate.TopN(hotItemsShown, byCountThenKey))
+}
+
+func byCountThenKey(a, b keyedWindow) int {
+	if a.Value != b.Value {
+		return cmp.Compare(a.Value, b.Value)
+	}
+	return cmp.Compare(a.Key, b.Key)
 }
 
 func session(p *ramjet.Pipeline, in input, out *results) {

@@ -17,9 +17,10 @@ import (
 type peer string
 
 const (
-	jet       peer = "peers.JetPeer"
-	flink     peer = "peers.FlinkPeer"
-	jetMemory peer = "peers.JetMemory"
+	jet        peer = "peers.JetPeer"
+	flink      peer = "peers.FlinkPeer"
+	jetLatency peer = "peers.JetLatency"
+	jetMemory  peer = "peers.JetMemory"
 )
 
 // throughputFlags give a peer a heap that never has to grow, and the collector with the best throughput.

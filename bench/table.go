@@ -116,6 +116,10 @@ func figure(x float64) string {
 	switch {
 	case x == 0:
 		return "-"
+	case x < 0.1:
+		return fmt.Sprintf("%.4f", x)
+	case x < 1.1:
+		return fmt.Sprintf("%.3f", x)
 	case x < 10:
 		return fmt.Sprintf("%.2f", x)
 	case x < 100:

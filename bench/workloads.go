@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/bench/internal/cache"
@@ -70,6 +71,12 @@ var measurements = []measurement{
 	{stateWorkload, (*benchmark).measureState},
 	{memoryWorkload, (*benchmark).measureMemory},
 	{remoteWorkload, (*benchmark).measureRemote},
+	{plainLatency.name, plainLatency.measure},
+	{exactlyOnceLatency.name, exactlyOnceLatency.measure},
+	{"peak-memory", (*benchmark).measurePeakMemory},
+	{"scaling", (*benchmark).measureScaling},
+	{"idle", (*benchmark).measureIdle},
+	{"metrics", (*benchmark).measureMetrics},
 }
 
 // input returns the workload's input at the given size, with its files in place if it has any.
@@ -82,4 +89,8 @@ func (w workload) input(items, keys, seed int64) (in input, err error) {
 		})
 	}
 	return in, err
+}
+
+func workloadNamed(name string) workload {
+	return workloads[slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })]
 }

@@ -6,12 +6,10 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
-	"strconv"
-	"strings"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/bench/internal/checksum"
+	"github.com/ramjet/ramjet/bench/internal/resident"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -34,21 +32,5 @@ func main() {
 	if err := p.Run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf(`{"results":%d,"checksum":%d,"peak_kib":%d}`+"\n", tally.Results, tally.Sum, peakKiB())
-}
-
-// peakKiB returns this process's peak resident memory, or 0 where there is no /proc to tell it.
-// The parent cannot use ru_maxrss instead: on Linux that survives exec, so it includes the parent's own peak.
-func peakKiB() int64 {
-	status, err := os.ReadFile("/proc/self/status")
-	if err != nil {
-		return 0
-	}
-	for line := range strings.Lines(string(status)) {
-		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "VmHWM:" {
-			kib, _ := strconv.ParseInt(fields[1], 10, 64)
-			return kib
-		}
-	}
-	return 0
+	fmt.Printf(`{"results":%d,"checksum":%d,"peak_kib":%d}`+"\n", tally.Results, tally.Sum, resident.PeakKiB())
 }
