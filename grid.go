@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/operator"
 	"github.com/ramjet/ramjet/internal/plan"
@@ -39,6 +40,6 @@ func (m *Member) openGrid(cfg grid.Config, host shard.Host) (closeGrid func(), e
 func (s Stage[T]) MapUsingMap[K comparable, V, R any](name string, key func(T) K, fn func(item T, value V, found bool) R) Stage[R] {
 	return s.pipeline.add[R](&plan.Node{
 		Stage: s.pipeline.newStage("map-using-map", key != nil && fn != nil), Layout: plan.Spread, Inputs: []plan.Input{s.flow.To(0)},
-		Build: running(operator.LookUp(name, key, fn)),
+		Build: needing(running(operator.LookUp(name, key, fn)), access.Map(name, access.Read)),
 	})
 }

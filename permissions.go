@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/ramjet/ramjet/access"
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/job"
+	"github.com/ramjet/ramjet/internal/plan"
 )
 
 // Guard returns what authenticates the callers of the member's servers, by Config.Principals.
@@ -29,4 +31,9 @@ func checkStages(ctx context.Context, layout *exec.Layout) error {
 		}
 	}
 	return nil
+}
+
+// needing has the vertex that build adds ask for permissions.
+func needing(build func(*core.DAG, plan.Facts) core.Vertex, permissions ...access.Permission) func(*core.DAG, plan.Facts) core.Vertex {
+	return func(dag *core.DAG, facts plan.Facts) core.Vertex { return build(dag, facts).Needs(permissions...) }
 }

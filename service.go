@@ -73,7 +73,7 @@ func callEach[T, S, R any](p *Pipeline, from plan.Flow[T], stage *plan.Stage, f 
 	}
 	stage.Fallible = p.graph().Add(&plan.Node{
 		Stage: stage, Layout: plan.Spread, Inputs: []plan.Input{from.To(0)}, AfterJob: f.Ending(),
-		Build: running(operator.CallEach(operator.Call[S, T, R]{Open: f.Open, Fn: fn, Timeout: calls.Timeout})),
+		Build: needing(running(operator.CallEach(operator.Call[S, T, R]{Open: f.Open, Fn: fn, Timeout: calls.Timeout})), f.Permissions()...),
 	})
 	return plan.Flow[R]{Node: stage.Fallible}
 }
@@ -82,10 +82,10 @@ func callEach[T, S, R any](p *Pipeline, from plan.Flow[T], stage *plan.Stage, f 
 func callAsync[T, S, R any](p *Pipeline, from plan.Flow[T], stage *plan.Stage, f service.Factory[S], calls service.Calls, group int, fn func(context.Context, S, []T) ([]R, error)) plan.Flow[R] {
 	stage.Fallible = p.graph().Add(&plan.Node{
 		Stage: stage, Layout: plan.Spread, Inputs: []plan.Input{from.To(0)}, Unfused: true, Shuffles: calls.Unordered, AfterJob: f.Ending(),
-		Build: runningFor(func(facts plan.Facts) operator.Supplier {
+		Build: needing(runningFor(func(facts plan.Facts) operator.Supplier {
 			return operator.CallAsync(operator.Call[S, []T, []R]{Open: f.Open, Fn: fn, Timeout: calls.Timeout},
 				operator.Overlap{Concurrency: calls.Concurrency, GroupSize: group, Unordered: calls.Unordered && !facts.KeepPartitions()})
-		}),
+		}), f.Permissions()...),
 	})
 	return plan.Flow[R]{Node: stage.Fallible}
 }

@@ -5,7 +5,9 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 )
 
@@ -13,10 +15,11 @@ import (
 type Factory[S any] struct{ def *definition[S] }
 
 type definition[S any] struct {
-	create   func(core.Context) (S, error)
-	destroy  func(S) error
-	afterJob func(S, context.Context) error
-	shared   bool
+	create      func(core.Context) (S, error)
+	destroy     func(S) error
+	afterJob    func(S, context.Context) error
+	shared      bool
+	permissions []access.Permission
 }
 
 // Shared makes one service per member, for all the stages that use the factory.
@@ -50,6 +53,24 @@ func (f Factory[S]) AfterJob(fn func(S, context.Context) error) Factory[S] {
 	def := *f.def
 	def.afterJob = fn
 	return Factory[S]{&def}
+}
+
+// Permission returns a factory that a job's submitter needs a permission to use. Each call adds one; see package access.
+func (f Factory[S]) Permission(permission string) Factory[S] {
+	if f.def == nil {
+		return f
+	}
+	def := *f.def
+	def.permissions = append(slices.Clip(def.permissions), access.Permission(permission))
+	return Factory[S]{&def}
+}
+
+// Permissions returns what a vertex that uses the factory gives to [core.Vertex.Needs].
+func (f Factory[S]) Permissions() []access.Permission {
+	if f.def == nil {
+		return nil
+	}
+	return slices.Clone(f.def.permissions)
 }
 
 // Ending returns what a vertex that uses the factory gives to [core.Vertex.AfterJob]. It may be nil.

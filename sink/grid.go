@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/shard"
@@ -51,6 +52,7 @@ func stageOf(name shard.Name) string { return fmt.Sprintf("to-%s(%s)", name.Spac
 func writing[K comparable, V, T any](name shard.Name, change func(*T) (*K, *V, error)) core.SinkVertex[T] {
 	return core.SinkVertex[T]{
 		Name: stageOf(name), Idempotent: true, Buffered: true, Err: name.Check(),
+		Permissions: []access.Permission{name.Permission(access.Write)},
 		Supplier: core.PerProcessor(func(ctx core.Context) (core.Processor, error) {
 			m, err := typed.OpenMap[K, V]((*shard.Service)(ctx.Grid), name)
 			if err != nil {

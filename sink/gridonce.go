@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/shard"
@@ -50,7 +51,7 @@ func MapUpdating[T any, K comparable, V any](name string, key func(T) K, update 
 
 func updating[T any, K comparable, V any](name string, hasFunctions bool, key func(T) K, update func(T, V, bool) (V, bool)) core.Sink[T] {
 	target := shard.Name{Space: shard.Maps, Text: name}
-	return once(target, hasFunctions, func(s *shard.Service) (*typed.Shape, deferred[T], error) {
+	v := once(target, hasFunctions, func(s *shard.Service) (*typed.Shape, deferred[T], error) {
 		m, err := typed.OpenMap[K, V](s, target)
 		if err != nil {
 			return nil, deferred[T]{}, err
@@ -68,6 +69,8 @@ func updating[T any, K comparable, V any](name string, hasFunctions bool, key fu
 			},
 		}, nil
 	})
+	v.Permissions = append(v.Permissions, target.Permission(access.Read))
+	return v
 }
 
 // deferred is how items are written later.
@@ -90,6 +93,7 @@ func once[T any](name shard.Name, hasFunctions bool, open func(*shard.Service) (
 		return tx, shape.Prepare(ctx)
 	}).SinkVertex()
 	v.LocalParallelism, v.Err = 0, name.Check()
+	v.Permissions = []access.Permission{name.Permission(access.Write)}
 	if !hasFunctions {
 		v.Err = errors.New("a function is nil")
 	}

@@ -77,6 +77,7 @@ func (r Remote[T]) SinkVertex() core.SinkVertex[T] {
 	return core.SinkVertex[T]{
 		Name:       fmt.Sprintf("to-remote-%s(%s)", r.name.Space, r.name.Text),
 		Idempotent: r.name.Space != shard.Lists, Buffered: true, Err: errors.Join(r.target.Check(), r.name.Check()),
+		Permissions: r.target.Permissions(),
 		Supplier: core.PerProcessor(func(ctx core.Context) (core.Processor, error) {
 			w, add, err := r.open(ctx, r)
 			if err != nil && !hzclient.MayPass(err) {

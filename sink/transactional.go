@@ -3,7 +3,9 @@ package sink
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 )
 
@@ -61,6 +63,12 @@ type TransactionalSink[T any] struct{ vertex core.SinkVertex[T] }
 // It may differ from that of the execution whose snapshot is restored.
 func (s TransactionalSink[T]) LocalParallelism(n int) TransactionalSink[T] {
 	s.vertex.LocalParallelism, s.vertex.Err = n, errors.Join(s.vertex.Err, checkParallelism(n))
+	return s
+}
+
+// Permission is as for [Custom.Permission].
+func (s TransactionalSink[T]) Permission(permission string) TransactionalSink[T] {
+	s.vertex.Permissions = append(slices.Clip(s.vertex.Permissions), access.Permission(permission))
 	return s
 }
 

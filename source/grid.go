@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/hzclient"
@@ -90,6 +91,13 @@ func (s gridSpec) mistakes() error {
 		target = errors.New("DataConnection and ClientConfig are only for remote sources, such as RemoteMapJournalEvents; this one reads the member's own grid")
 	}
 	return errors.Join(s.err, target, s.name.Check(), s.where.Err())
+}
+
+func (s gridSpec) permissions() []access.Permission {
+	if s.remote {
+		return s.target.Permissions()
+	}
+	return []access.Permission{s.name.Permission(access.Read)}
 }
 
 // stage returns the default name of the source's stage.

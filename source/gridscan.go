@@ -15,7 +15,8 @@ import (
 func scanVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Bounded: true, Resumes: true, Distributed: true, Err: spec.mistakes(),
-		PerCore: func(core.SourcePlan) bool { return true }, LocalParallelism: 1,
+		Permissions: spec.permissions(),
+		PerCore:     func(core.SourcePlan) bool { return true }, LocalParallelism: 1,
 		Supplier: forAnyPlan(byOwner(hzwire.Partitions, func(ctx core.Context, partitions []int) (core.SourceProcessor[T], error) {
 			view, read, err := open(ctx, spec)
 			if err == nil {
@@ -80,6 +81,7 @@ func (r *partitionsLeft) Restore(saved *core.StateReader) error {
 func listVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Bounded: true, Resumes: true, LocalParallelism: 1, Err: spec.mistakes(),
+		Permissions: spec.permissions(),
 		Supplier: forAnyPlan(byOwner(shard.Shards, func(ctx core.Context, shards []int) (core.SourceProcessor[T], error) {
 			read, err := open.filtered(ctx, spec)
 			if err != nil {

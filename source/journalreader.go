@@ -22,6 +22,7 @@ func journalVertex[T any](spec gridSpec, open func(core.Context) (eventReader[T]
 	}
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Timestamped: true, Resumes: true, Distributed: true, InStore: true, Err: spec.mistakes(),
+		Permissions: spec.permissions(),
 		// Where times come from the items, only a processor that reads all shards can tell that a quiet one holds nobody back.
 		PerCore: func(plan core.SourcePlan) bool { return plan.EventTime == nil || plan.EventTime.Native },
 		Supplier: func(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {

@@ -189,6 +189,7 @@ func sameCluster(saved *core.StateReader, c *hzclient.Collection) error {
 func remoteListVertex[T any](spec gridSpec, open opener[T]) core.SourceVertex[T] {
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Note: spec.note(false), Bounded: true, Resumes: true, Err: spec.mistakes(),
+		Permissions: spec.permissions(),
 		Supplier: forAnyPlan(core.PerProcessor(func(ctx core.Context) (core.SourceProcessor[T], error) {
 			read, err := open.filtered(ctx, spec)
 			if err != nil {

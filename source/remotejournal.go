@@ -17,6 +17,7 @@ import (
 func remoteJournalVertex[T any](spec gridSpec, open func(core.Context) (eventReader[T], error)) core.SourceVertex[T] {
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Note: spec.note(false), Resumes: true, Distributed: true, Err: spec.mistakes(),
+		Permissions: spec.permissions(),
 		// Only a processor that reads all partitions can tell that a quiet one holds nobody back.
 		PerCore: func(plan core.SourcePlan) bool { return plan.EventTime == nil },
 		Supplier: func(plan core.SourcePlan) core.Supplier[core.SourceProcessor[T]] {

@@ -19,7 +19,8 @@ func remoteScanVertex[T any](spec gridSpec, open opener[T], push *pushdown[T]) c
 	}
 	return core.SourceVertex[T]{
 		Name: spec.stage(), Note: note, Bounded: true, Resumes: true, Distributed: true, Err: spec.mistakes(),
-		PerCore: func(core.SourcePlan) bool { return true }, LocalParallelism: 1,
+		Permissions: spec.permissions(),
+		PerCore:     func(core.SourcePlan) bool { return true }, LocalParallelism: 1,
 		Supplier: forAnyPlan(core.PerProcessor(func(ctx core.Context) (core.SourceProcessor[T], error) {
 			r, err := newRemoteScanReader(ctx, spec, open, push)
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 )
@@ -72,6 +73,7 @@ func (s Sink[T]) SinkVertex() core.SinkVertex[T] {
 	v := sink.Transactional[T, prepared](fmt.Sprintf("to-kafka(%s)", s.topic), s.open).SinkVertex()
 	v.LocalParallelism, v.Err = s.localParallelism, s.err
 	v.Transactional = !s.atLeastOnce
+	v.Permissions = []access.Permission{access.Connection(s.connection)}
 	return v
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/source"
 )
@@ -118,6 +119,7 @@ func (s Source[T]) SourceVertex() core.SourceVertex[T] {
 		Distributed(1).SourceVertex()
 	v.Bounded, v.Err = s.untilEnd, errors.Join(v.Err, s.err)
 	v.PerCore = func(core.SourcePlan) bool { return true }
+	v.Permissions = []access.Permission{access.Connection(s.connection)}
 	if s.start.kind == atGroupOffsets && (s.group == nil || *s.group == "") {
 		v.Err = errors.Join(v.Err, errors.New("GroupOffsets needs a Group"))
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/source"
 )
@@ -63,5 +64,6 @@ func (s Source[T]) SourceVertex() core.SourceVertex[T] {
 		v.PerCore = func(core.SourcePlan) bool { return true }
 	}
 	v.Err = s.err
+	v.Permissions = []access.Permission{access.Connection(s.connection)}
 	return v
 }

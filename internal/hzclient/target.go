@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/hazelcast"
 	"github.com/ramjet/ramjet/internal/shard"
@@ -36,6 +37,14 @@ func (t Target) Check() error {
 	}
 	_, err := withDefaults(*t.Config)
 	return err
+}
+
+// Permissions are what a job's submitter needs. A Config brings its own credentials, which the other cluster judges.
+func (t Target) Permissions() []access.Permission {
+	if t.DataConnection == "" {
+		return nil
+	}
+	return []access.Permission{access.Connection(t.DataConnection)}
 }
 
 // String has no credentials.
