@@ -8,12 +8,13 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/hzserver"
 	"github.com/ramjet/ramjet/internal/shard"
 )
 
 // HazelcastConfig has a member serve its grid to Hazelcast's clients, and to other clusters' remote sources and sinks.
-// The zero value opens no port. Any address but loopback needs both TLS and a password.
+// The zero value opens no port. Clients log in as Config.Principals; any address but loopback needs both those and TLS.
 type HazelcastConfig struct {
 	// Listen is a host:port, such as "127.0.0.1:5701". Port 0 is any free one.
 	Listen string
@@ -21,8 +22,6 @@ type HazelcastConfig struct {
 	Advertise string
 	// ClusterName is what clients must ask for. The default is "dev", as theirs is.
 	ClusterName string
-	// Username and Password are what clients must give. Whoever does may read and write the whole grid.
-	Username, Password string
 	// TLS has the member's certificate, and may ask for the clients'.
 	TLS *tls.Config
 }
@@ -35,8 +34,8 @@ func (m *Member) HazelcastAddress() string {
 	return m.hazelcast.Address()
 }
 
-func (c HazelcastConfig) check() error {
-	if err := hzserver.Config(c).Check(); err != nil {
+func (c HazelcastConfig) check(guard *access.Guard) error {
+	if err := hzserver.Config(c).Check(guard); err != nil {
 		return fmt.Errorf("Config.Hazelcast: %w", err)
 	}
 	return nil
@@ -49,7 +48,7 @@ func (m *Member) serveHazelcast(ctx context.Context, cfg Config, logger *slog.Lo
 	token, err := clusterToken(ctx, m.store)
 	if err == nil {
 		m.hazelcast, err = hzserver.Start(hzserver.Config(cfg.Hazelcast), hzserver.Host{
-			Grid: (*shard.Service)(m.grid), Token: token, Caches: slices.Collect(maps.Keys(cfg.Grid.Caches)),
+			Grid: (*shard.Service)(m.grid), Guard: m.guard, Token: token, Caches: slices.Collect(maps.Keys(cfg.Grid.Caches)),
 			Node: m.node, Endpoint: m.endpoint, Logger: logger,
 		})
 	}

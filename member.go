@@ -87,7 +87,7 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("Config.Principals: %w", err)
 	}
-	if err := cfg.Hazelcast.check(); err != nil {
+	if err := cfg.Hazelcast.check(guard); err != nil {
 		return nil, err
 	}
 	registry, err := connections.New(cfg.DataConnections)

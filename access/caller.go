@@ -37,6 +37,15 @@ func (c *Caller) Check(p Permission) error {
 	return fmt.Errorf("%w: %q lacks %.300q", ErrDenied, c.Name(), p)
 }
 
+// CheckGrid returns an error that wraps [ErrDenied] unless the caller has some permission
+// on some map, cache, list or replicated map. It guards what all of those share, such as schemas.
+func (c *Caller) CheckGrid() error {
+	if c != nil && slices.ContainsFunc(c.grants, grant.reachesGrid) {
+		return nil
+	}
+	return fmt.Errorf("%w: %q has no permission on any map, cache or list", ErrDenied, c.Name())
+}
+
 type callerKey struct{}
 
 // WithCaller returns a context for work that is done on a caller's behalf. Member.Submit checks that caller.

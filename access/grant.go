@@ -92,6 +92,10 @@ func (g grant) gives(p Permission) bool {
 	return len(g) == 0 || !more
 }
 
+func (g grant) reachesGrid() bool {
+	return len(g) == 0 || len(g) > 1 && slices.Contains([]string{maps.word, caches.word, lists.word, replicatedMaps.word}, g[0][0])
+}
+
 func (p pattern) matches(text string) bool {
 	if len(p) == 1 {
 		return text == p[0]

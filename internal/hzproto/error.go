@@ -37,6 +37,7 @@ const (
 	CodeTargetNotMember    Code = 53
 	CodeUnsupported        Code = 61
 	CodeWrongTarget        Code = 62
+	CodeAccessControl      Code = 64
 	CodeCannotReplicate    Code = 90
 )
 

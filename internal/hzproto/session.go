@@ -11,6 +11,7 @@ import (
 // The messages that keep a client connected.
 var (
 	Authenticate               = NewOp[Credentials, Welcome](0x0001, "Client.Authentication", Retryable)
+	AuthenticateByToken        = NewOp[TokenCredentials, Welcome](0x0002, "Client.AuthenticationCustom", Retryable)
 	AddClusterViewListener     = NewOp[None, None](0x0003, "Client.AddClusterViewListener", Once)
 	CreateProxy                = NewOp[Proxy, None](0x0004, "Client.CreateProxy", Once)
 	Ping                       = NewOp[None, None](0x000b, "Client.Ping", Retryable)
@@ -36,6 +37,13 @@ type Credentials struct {
 	ClientVersion        string
 	ClientName           string
 	Labels               []string
+}
+
+// TokenCredentials take the place of [Credentials] for a client that has a token, or custom credentials.
+type TokenCredentials struct {
+	ClusterName, Token   string
+	Client               UUID
+	SerializationVersion uint8
 }
 
 // A Status is the outcome of authentication.

@@ -1,14 +1,13 @@
 package hzserver
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"time"
 	"uuid"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/hzwire"
 )
@@ -35,46 +34,60 @@ func (c *conn) authenticate(reader *hzproto.Reader) error {
 	}
 	reader.Limit = hzproto.MaxMessage
 
-	var credentials hzproto.Credentials
-	if m.Type() != hzproto.Authenticate.Type {
-		err = fmt.Errorf("%s came first, but a client must authenticate with a cluster name, and a username and password if any", nameOf(m.Type()))
-	} else {
-		err = hzproto.Authenticate.ReadRequest(m, &credentials)
+	switch m.Type() {
+	case hzproto.Authenticate.Type:
+		return c.logIn(hzproto.Authenticate, m, func(q *hzproto.Credentials) applicant {
+			return applicant{access.Credentials{Name: q.Username, Password: access.Secret(q.Password)}, q.ClusterName, q.Client, q.SerializationVersion}
+		})
+	case hzproto.AuthenticateByToken.Type:
+		return c.logIn(hzproto.AuthenticateByToken, m, func(q *hzproto.TokenCredentials) applicant {
+			return applicant{access.Credentials{Token: access.Secret(q.Token)}, q.ClusterName, q.Client, q.SerializationVersion}
+		})
 	}
-	if err != nil {
-		c.fail(m.Correlation(), hzproto.Errorf(hzproto.CodeAuthentication, "%v", err))
-		return err
+	return c.turnAway(m, fmt.Errorf("%s came first, but a client must authenticate", nameOf(m.Type())))
+}
+
+// An applicant is what a client says of itself, in either way of authenticating.
+type applicant struct {
+	credentials   access.Credentials
+	cluster       string
+	client        hzproto.UUID
+	serialization uint8
+}
+
+func (c *conn) logIn[Q any](op *hzproto.Op[Q, hzproto.Welcome], m hzproto.Message, applicantOf func(*Q) applicant) error {
+	var request Q
+	if err := op.ReadRequest(m, &request); err != nil {
+		return c.turnAway(m, err)
 	}
-	if c.client = credentials.Client; c.client == (hzproto.UUID{}) {
-		c.client = uuid.New()
-	}
-	status, refusal := c.judge(&credentials)
+	status, refusal := c.judge(applicantOf(&request))
 	welcome := c.server.welcome(status)
-	if err := c.sendMessage(func(dst []byte) []byte { return hzproto.Authenticate.AppendResponse(dst, m.Correlation(), &welcome) }); err != nil {
+	if err := c.sendMessage(func(dst []byte) []byte { return op.AppendResponse(dst, m.Correlation(), &welcome) }); err != nil {
 		return err
 	}
 	return refusal
 }
 
-func (c *conn) judge(given *hzproto.Credentials) (hzproto.Status, error) {
-	config := &c.server.config
-	switch {
-	case sameSecret(given.Username, config.Username)&sameSecret(given.Password, config.Password) == 0:
-		return hzproto.BadCredentials, errors.New("its username or password is wrong")
-	case given.ClusterName != config.ClusterName:
-		return hzproto.BadCredentials, fmt.Errorf("it asks for the cluster %.100q, and this is %q", given.ClusterName, config.ClusterName)
-	case given.SerializationVersion != hzproto.SerializationVersion:
-		return hzproto.WrongSerializationVersion, fmt.Errorf("it has serialization version %d", given.SerializationVersion)
+func (c *conn) turnAway(m hzproto.Message, why error) error {
+	c.fail(m.Correlation(), hzproto.Errorf(hzproto.CodeAuthentication, "%v", why))
+	return why
+}
+
+func (c *conn) judge(a applicant) (_ hzproto.Status, err error) {
+	if c.caller, err = c.server.host.Guard.Authenticate(a.credentials); err != nil {
+		return hzproto.BadCredentials, err
+	}
+	// A client chooses its id. It must not be able to take the place of another principal's listeners.
+	c.client = uuidOf(fmt.Sprint(c.caller.Name(), ":", cmp.Or(a.client, uuid.New())))
+	switch ours := c.server.config.ClusterName; {
+	case a.cluster != ours:
+		return hzproto.BadCredentials, fmt.Errorf("it asks for the cluster %.100q, and this is %q", a.cluster, ours)
+	case a.serialization != hzproto.SerializationVersion:
+		return hzproto.WrongSerializationVersion, fmt.Errorf("it has serialization version %d", a.serialization)
 	case !c.server.admit(c):
 		return hzproto.NotAllowed, fmt.Errorf("the member has %d clients, which is the limit", c.server.limits.connections)
 	}
 	return hzproto.Authenticated, nil
-}
-
-// sameSecret returns 1 or 0, in a time that tells nothing about either.
-func sameSecret(a, b string) int {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:])
 }
 
 // welcome tells a client that is refused nothing about the cluster.

@@ -11,8 +11,8 @@ import (
 type createCacheRequest struct{ Config hzproto.CacheConfig }
 
 func init() {
-	cacheService.serve(hzproto.CacheGetConfig, free, func(k *call, _ *hzproto.CacheNames) (*hzproto.CacheConfig, error) { return k.cacheConfig() })
-	service{name: cacheService.name}.add(0x1306, "CreateConfig", free, createCache)
+	cacheService.serve(hzproto.CacheGetConfig, opens, free, func(k *call, _ *hzproto.CacheNames) (*hzproto.CacheConfig, error) { return k.cacheConfig() })
+	cacheService.add(0x1306, "CreateConfig", writes, free, createCache)
 }
 
 // cacheConfig returns the configuration that a client created the cache with. One that Go code has
@@ -39,11 +39,8 @@ func (k *call) cacheConfig() (*hzproto.CacheConfig, error) {
 
 // createCache keeps the configuration for other clients, and returns the one that the cache had. It is
 // Config.Grid that governs the cache, so what would need the client's code is refused.
-func createCache(k *call, q *createCacheRequest) (_ *hzproto.CacheConfig, err error) {
+func createCache(k *call, q *createCacheRequest) (*hzproto.CacheConfig, error) {
 	config := &q.Config
-	if k.of, err = k.server.collection(shard.Caches, config.ManagerPrefix+config.Name); err != nil {
-		return nil, err
-	}
 	switch {
 	case len(config.LoaderFactory) > 0:
 		return nil, foreignCode("cache's loader factory", config.LoaderFactory)

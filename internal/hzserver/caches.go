@@ -61,60 +61,60 @@ type cacheWholeRequest struct {
 
 func init() {
 	s := cacheService
-	s.add(0x1302, "Clear", ordered, clearAll)
-	s.add(0x1303, "RemoveAllKeys", ordered, removeKeys)
-	s.add(0x1304, "RemoveAll", ordered, func(k *call, q *cacheWholeRequest) (none, error) {
+	s.add(0x1302, "Clear", writes, ordered, clearAll)
+	s.add(0x1303, "RemoveAllKeys", writes, ordered, removeKeys)
+	s.add(0x1304, "RemoveAll", writes, ordered, func(k *call, q *cacheWholeRequest) (none, error) {
 		return none{}, k.completing(q.Completion, hzproto.AnyPartition, k.of.Clear(k.ctx))
 	})
-	s.add(0x1305, "ContainsKey", ordered, containsKey)
-	s.add(0x1307, "Destroy", ordered, destroy)
-	s.add(0x1309, "GetAll", ordered|gathering, func(k *call, q *cacheGetAllRequest) (gathered, error) {
+	s.add(0x1305, "ContainsKey", reads, ordered, containsKey)
+	s.add(0x1307, "Destroy", writes, ordered, destroy)
+	s.add(0x1309, "GetAll", reads, ordered|gathering, func(k *call, q *cacheGetAllRequest) (gathered, error) {
 		if err := refuseExpiry(q.Expiry); err != nil {
 			return gathered{}, err
 		}
 		return getAll(k, &hzproto.ItemsRequest{Items: q.Keys})
 	})
-	s.add(0x130a, "GetAndRemove", ordered, func(k *call, q *cacheKeyRequest) (Data, error) {
+	s.add(0x130a, "GetAndRemove", updates, ordered, func(k *call, q *cacheKeyRequest) (Data, error) {
 		return k.writeCache(k.exchange, shard.Change{Key: q.Key}, nil, q.Completion)
 	})
-	s.add(0x130b, "GetAndReplace", ordered, func(k *call, q *cacheWriteRequest) (Data, error) {
+	s.add(0x130b, "GetAndReplace", updates, ordered, func(k *call, q *cacheWriteRequest) (Data, error) {
 		return k.writeCache(k.replace, shard.Change{Key: q.Key, Value: q.Value}, q.Expiry, q.Completion)
 	})
-	s.add(0x130d, "Get", ordered, func(k *call, q *cacheGetRequest) (Data, error) {
+	s.add(0x130d, "Get", reads, ordered, func(k *call, q *cacheGetRequest) (Data, error) {
 		if err := refuseExpiry(q.Expiry); err != nil {
 			return nil, err
 		}
 		return k.of.Get(k.ctx, q.Key)
 	})
-	s.add(0x130e, "Iterate", gathering, fetching((*call).emitKey))
-	s.add(0x1312, "PutIfAbsent", ordered, func(k *call, q *cacheWriteRequest) (bool, error) {
+	s.add(0x130e, "Iterate", reads, gathering, fetching((*call).emitKey))
+	s.add(0x1312, "PutIfAbsent", updates, ordered, func(k *call, q *cacheWriteRequest) (bool, error) {
 		return k.writeCache(k.apply, shard.Change{Key: q.Key, Value: q.Value, Conditional: true}, q.Expiry, q.Completion)
 	})
-	s.add(0x1313, "Put", ordered, func(k *call, q *cachePutRequest) (Data, error) {
+	s.add(0x1313, "Put", writes, ordered, func(k *call, q *cachePutRequest) (Data, error) {
 		old, err := k.writeCache(k.exchange, shard.Change{Key: q.Key, Value: q.Value}, q.Expiry, q.Completion)
 		if !q.Get {
 			old = nil
 		}
 		return old, err
 	})
-	s.serve(hzproto.CacheRemove, ordered, func(k *call, q *hzproto.CacheRemoveRequest) (bool, error) {
+	s.serve(hzproto.CacheRemove, writes, ordered, func(k *call, q *hzproto.CacheRemoveRequest) (bool, error) {
 		return k.writeCache(k.replaceExpected, shard.Change{Key: q.Key, Expected: q.Expected}, nil, q.Completion)
 	})
-	s.add(0x1317, "Replace", ordered, func(k *call, q *cacheReplaceRequest) (Data, error) {
+	s.add(0x1317, "Replace", updates, ordered, func(k *call, q *cacheReplaceRequest) (Data, error) {
 		replaced, err := k.writeCache(k.replaceExpected, shard.Change{Key: q.Key, Value: q.Value, Expected: q.Expected}, q.Expiry, q.Completion)
 		if err != nil {
 			return nil, err
 		}
 		return hzwire.AppendObject(make([]byte, hashSize), replaced)
 	})
-	s.add(0x1318, "Size", free, size)
-	s.serve(hzproto.CachePutAll, ordered, func(k *call, q *hzproto.CachePutAllRequest) (none, error) {
+	s.add(0x1318, "Size", reads, free, size)
+	s.serve(hzproto.CachePutAll, writes, ordered, func(k *call, q *hzproto.CachePutAllRequest) (none, error) {
 		if err := refuseExpiry(q.ExpiryPolicy); err != nil {
 			return none{}, err
 		}
 		return none{}, k.putAll(q.Entries) // no client waits for its completion
 	})
-	s.serve(hzproto.CacheIterateEntries, gathering, fetching((*call).emitEntry))
+	s.serve(hzproto.CacheIterateEntries, reads, gathering, fetching((*call).emitEntry))
 }
 
 func refuseExpiry(policy Data) error {

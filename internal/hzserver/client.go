@@ -12,21 +12,21 @@ import (
 
 func init() {
 	s := clientService
-	s.serve(hzproto.Ping, free, acknowledge)
-	s.serve(hzproto.TriggerPartitionAssignment, free, acknowledge)
-	s.add(0x000c, "Statistics", free, acknowledge)
-	s.serve(hzproto.AddClusterViewListener, free, watchViews)
+	s.serve(hzproto.Ping, session, free, acknowledge)
+	s.serve(hzproto.TriggerPartitionAssignment, session, free, acknowledge)
+	s.add(0x000c, "Statistics", session, free, acknowledge)
+	s.serve(hzproto.AddClusterViewListener, session, free, watchViews)
 	// A write is answered only when it is safe, so there is never an event to say so.
-	s.add(0x000f, "LocalBackupListener", free, func(*call, *none) (hzproto.UUID, error) { return uuid.New(), nil })
+	s.add(0x000f, "LocalBackupListener", session, free, func(*call, *none) (hzproto.UUID, error) { return uuid.New(), nil })
 
-	s.serve(hzproto.CreateProxy, free, createProxy)
-	s.add(0x000e, "CreateProxies", free, createProxies)
-	s.add(0x0005, "DestroyProxy", ordered, destroyProxy)
-	s.add(0x0008, "GetDistributedObjects", gathering, listObjects)
+	s.serve(hzproto.CreateProxy, opens, free, createProxy)
+	s.add(0x000e, "CreateProxies", opens, free, createProxies)
+	s.add(0x0005, "DestroyProxy", writes, ordered, destroyProxy)
+	s.add(0x0008, "GetDistributedObjects", usesGrid, gathering, listObjects)
 
-	s.serve(hzproto.SendSchema, free, sendSchema)
-	s.serve(hzproto.SendAllSchemas, free, func(k *call, schemas *[]hzproto.Schema) (none, error) { return none{}, k.publish(*schemas...) })
-	s.serve(hzproto.FetchSchema, free, fetchSchema)
+	s.serve(hzproto.SendSchema, usesGrid, free, sendSchema)
+	s.serve(hzproto.SendAllSchemas, usesGrid, free, func(k *call, schemas *[]hzproto.Schema) (none, error) { return none{}, k.publish(*schemas...) })
+	s.serve(hzproto.FetchSchema, usesGrid, free, fetchSchema)
 }
 
 func acknowledge(*call, *none) (none, error) { return none{}, nil }
@@ -37,37 +37,46 @@ var proxyServices = map[shard.Space]string{
 	shard.ReplicatedMaps: "hz:impl:replicatedMapService",
 }
 
-func (k *call) open(proxy *hzproto.Proxy) (err error) {
-	for space, service := range proxyServices {
-		if service == proxy.Service {
-			k.of, err = k.server.collection(space, proxy.Name)
-			return err
+func nameOfProxy(text, service string) (shard.Name, error) {
+	for space, known := range proxyServices {
+		if service == known {
+			return nameIn(space, text)
 		}
 	}
-	return refused("Ramjet has maps, caches, lists and replicated maps, and %.100q is of %.100s", proxy.Name, proxy.Service)
+	return shard.Name{}, refused("Ramjet has maps, caches, lists and replicated maps, and %.100q is of %.100s", text, service)
 }
 
-func createProxy(k *call, proxy *hzproto.Proxy) (none, error) {
-	err := k.open(proxy)
-	if err == nil {
-		_, err = k.server.catalog.proxies.addIfAbsent(k.ctx, k.of.Name().String(), new(k.of.Name()))
+// proxies are names, each with its service.
+type proxies []hzproto.Pair[string, string]
+
+func (p proxies) names() (names []shard.Name, err error) {
+	names = make([]shard.Name, len(p))
+	for i := 0; i < len(p) && err == nil; i++ {
+		names[i], err = nameOfProxy(p[i].Key, p[i].Value)
+	}
+	return names, err
+}
+
+// register has a collection listed even while it is empty.
+func (k *call) register(name shard.Name) error {
+	if err := name.Check(); err != nil {
+		return illegal("%v", err)
+	}
+	_, err := k.server.catalog.proxies.addIfAbsent(k.ctx, name.String(), &name)
+	return err
+}
+
+func createProxy(k *call, _ *hzproto.Proxy) (none, error) { return none{}, k.register(k.of.Name()) }
+
+func createProxies(k *call, q *proxies) (none, error) {
+	names, err := q.names()
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = k.register(names[i])
 	}
 	return none{}, err
 }
 
-func createProxies(k *call, proxies *[]hzproto.Pair[string, string]) (_ none, err error) {
-	for i := 0; i < len(*proxies) && err == nil; i++ {
-		_, err = createProxy(k, &hzproto.Proxy{Name: (*proxies)[i].Key, Service: (*proxies)[i].Value})
-	}
-	return none{}, err
-}
-
-func destroyProxy(k *call, proxy *hzproto.Proxy) (none, error) {
-	if err := k.open(proxy); err != nil {
-		return none{}, err
-	}
-	return destroy(k, &proxy.Name)
-}
+func destroyProxy(k *call, proxy *hzproto.Proxy) (none, error) { return destroy(k, &proxy.Name) }
 
 func destroy(k *call, _ *string) (none, error) {
 	name, catalog := k.of.Name(), &k.server.catalog
@@ -80,7 +89,7 @@ func destroy(k *call, _ *string) (none, error) {
 
 type objectInfo struct{ Service, Name string }
 
-// listObjects lists the collections that a client has opened, or that are not empty.
+// listObjects lists the collections that a client has opened, or that are not empty, of those that the caller may open.
 func listObjects(k *call, _ *none) (objects []objectInfo, _ error) {
 	opened, err := k.server.catalog.proxies.all(k.ctx)
 	if err != nil {
@@ -89,7 +98,7 @@ func listObjects(k *call, _ *none) (objects []objectInfo, _ error) {
 	filled, err := k.server.host.Grid.Names(k.ctx)
 	listed := map[shard.Name]bool{}
 	for _, name := range slices.Concat(opened, filled) {
-		if service := proxyServices[name.Space]; service != "" && !listed[name] {
+		if service := proxyServices[name.Space]; service != "" && !listed[name] && opens.check(k.caller, name) == nil {
 			if listed[name] = true; name.Space == shard.Caches {
 				name.Text = hzproto.CachePrefix + name.Text
 			}

@@ -9,45 +9,39 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/trust"
 )
 
-// Config says where a server listens and whom it admits. Package ramjet describes the fields.
+// Config says where a server listens. Package ramjet describes the fields.
 type Config struct {
-	Listen, Advertise  string
-	ClusterName        string
-	Username, Password string
-	TLS                *tls.Config
+	Listen, Advertise string
+	ClusterName       string
+	TLS               *tls.Config
 }
 
-// ErrExposed refuses an address that strangers could use or overhear.
-var ErrExposed = errors.New("an address other than loopback needs both TLS and a password")
-
 // Check returns the configuration's mistake. It opens no port, and looks up no name. The zero Config has none.
-func (c Config) Check() error {
+func (c Config) Check(guard *access.Guard) error {
 	if c == (Config{}) {
 		return nil
 	}
 	if c.Listen == "" {
 		return errors.New("it has no Listen address")
 	}
-	listen, _, err := net.SplitHostPort(c.Listen)
-	if err != nil {
+	if err := guard.CheckListen(c.Listen, c.TLS != nil); err != nil {
 		return fmt.Errorf("the Listen address: %w", err)
 	}
 	advertised, err := c.advertised(1)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case (c.TLS == nil || c.Password == "") && !trust.IsLoopback(listen):
-		return fmt.Errorf("listening on %q: %w", c.Listen, ErrExposed)
-	case (c.TLS == nil || c.Password == "") && !trust.IsLoopback(advertised.Host):
-		return fmt.Errorf("advertising %q: %w", c.Advertise, ErrExposed)
+	}
+	if guard.CheckListen(advertised.String(), c.TLS != nil) != nil {
+		return fmt.Errorf("advertising %q: %w", c.Advertise, access.ErrExposed)
+	}
+	switch {
 	case trust.IsWildcard(advertised.Host):
 		return errors.New("a wildcard does not tell clients where to connect; set Advertise to a host")
-	case (c.Username == "") != (c.Password == ""):
-		return errors.New("give both a Username and a Password, or neither")
 	case c.TLS != nil && len(c.TLS.Certificates) == 0 && c.TLS.GetCertificate == nil && c.TLS.GetConfigForClient == nil:
 		return errors.New("its TLS configuration has no certificate")
 	}

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/hzproto"
 )
 
@@ -23,6 +24,7 @@ type conn struct {
 	server *Server
 	socket net.Conn
 	stream net.Conn // the socket, or TLS over it
+	caller *access.Caller
 	client hzproto.UUID
 
 	// ctx ends when no more requests are to be read. Those that write are still carried out.

@@ -2,6 +2,10 @@
 //
 // Any member serves any request, since [shard.Collection] routes it. The partition table only saves clients that hop.
 //
+// # Permissions
+//
+// A handler is added with its [need], which [service.admit] checks before the handler or the grid sees the request.
+//
 // # Order
 //
 // Each request runs on a goroutine of its own. Those that name one partition run in the order of their arrival

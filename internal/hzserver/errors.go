@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/shard"
 )
@@ -27,6 +28,8 @@ func protocolError(request string, err error) *hzproto.Error {
 	code := hzproto.CodeOf(err)
 	switch {
 	case code != 0:
+	case errors.Is(err, access.ErrDenied):
+		code = hzproto.CodeAccessControl
 	case errors.Is(err, shard.ErrIndex):
 		code = hzproto.CodeIndexOutOfBounds
 	case errors.Is(err, hzproto.ErrMalformed), errors.Is(err, shard.ErrTooLarge):

@@ -9,15 +9,19 @@ import (
 	"testing"
 	"uuid"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/trust"
 )
 
+var app = access.Principal{Name: "app", Password: "secret", Permissions: []string{"*"}}
+
 // Check opens no port, so none of these addresses is bound.
-func TestExposedAddressesNeedTLSAndPassword(t *testing.T) {
+func TestExposedAddressesNeedTLSAndPrincipals(t *testing.T) {
 	secure := &tls.Config{Certificates: make([]tls.Certificate, 1)}
+	open, guarded := ok(access.NewGuard(nil)), ok(access.NewGuard([]access.Principal{app}))
 	for _, exposed := range []Config{
 		{Listen: ":5701", Advertise: "member.invalid"},
 		{Listen: "0.0.0.0:5701", Advertise: "127.0.0.1"},
@@ -26,26 +30,25 @@ func TestExposedAddressesNeedTLSAndPassword(t *testing.T) {
 		{Listen: "member.invalid:5701"},
 		{Listen: "127.0.0.1:5701", Advertise: "192.0.2.1:80"},
 	} {
-		withTLS, withPassword := exposed, exposed
-		withTLS.TLS, withPassword.Username, withPassword.Password = secure, "app", "secret"
-		for _, config := range []Config{exposed, withTLS, withPassword} {
-			if err := config.Check(); !errors.Is(err, ErrExposed) {
-				t.Errorf("%+v: got %v", config, err)
+		withTLS := exposed
+		withTLS.TLS = secure
+		for _, err := range []error{exposed.Check(open), withTLS.Check(open), exposed.Check(guarded)} {
+			if !errors.Is(err, access.ErrExposed) {
+				t.Errorf("%+v: got %v", exposed, err)
 			}
 		}
-		if withPassword.TLS = secure; withPassword.Check() != nil {
-			t.Errorf("%+v: got %v", exposed, withPassword.Check())
+		if err := withTLS.Check(guarded); err != nil {
+			t.Errorf("%+v: got %v", exposed, err)
 		}
 	}
 	for want, config := range map[string]Config{
-		"no Listen":      {Username: "app", Password: "secret"},
+		"no Listen":      {ClusterName: "crm"},
 		"missing port":   {Listen: "localhost"},
 		"no valid port":  {Listen: "localhost:0", Advertise: "localhost:99999"},
-		"wildcard":       {Listen: ":5701", Username: "app", Password: "secret", TLS: secure},
-		"both":           {Listen: "localhost:0", Username: "app"},
+		"wildcard":       {Listen: ":5701", TLS: secure},
 		"no certificate": {Listen: "localhost:0", TLS: &tls.Config{}},
 	} {
-		if err := config.Check(); err == nil || !strings.Contains(err.Error(), want) {
+		if err := config.Check(guarded); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -53,9 +56,7 @@ func TestExposedAddressesNeedTLSAndPassword(t *testing.T) {
 
 func TestAuthenticationOverTLS(t *testing.T) {
 	secure := ok(trust.Mutual("sixteen characters", nil))
-	m := startMember(t, nil, func(c *Config, _ *limits) {
-		c.ClusterName, c.Username, c.Password, c.TLS = "crm", "app", "secret", secure
-	})
+	m := startMember(t, nil, func(c *Config, _ *limits) { c.ClusterName, c.TLS = "crm", secure }, app)
 	right := hzproto.Credentials{ClusterName: "crm", Username: "app", Password: "secret", SerializationVersion: 1}
 	for _, change := range []func(*hzproto.Credentials){
 		func(c *hzproto.Credentials) { c.ClusterName = "dev" },

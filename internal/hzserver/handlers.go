@@ -13,6 +13,7 @@ import (
 type handler struct {
 	name   string
 	manner manner
+	op     any // the *hzproto.Op, from which a request can be made
 	// serve sends the response, unless it fails.
 	serve func(*call, hzproto.Message) error
 }
@@ -37,19 +38,22 @@ var (
 type none = hzproto.None
 
 // add serves a method that package hzproto does not describe.
-func (s service) add[Q, R any](id uint16, method string, m manner, fn func(*call, *Q) (R, error)) *hzproto.Op[Q, R] {
+func (s service) add[Q, R any](id uint16, method string, n need, m manner, fn func(*call, *Q) (R, error)) *hzproto.Op[Q, R] {
 	op := hzproto.NewOp[Q, R](id, s.name+"."+method, hzproto.Once)
-	s.serve(op, m, fn)
+	s.serve(op, n, m, fn)
 	return op
 }
 
-func (s service) serve[Q, R any](op *hzproto.Op[Q, R], m manner, fn func(*call, *Q) (R, error)) {
-	handlers[op.Type] = handler{op.Name, m, func(k *call, message hzproto.Message) error {
+func (s service) serve[Q, R any](op *hzproto.Op[Q, R], n need, m manner, fn func(*call, *Q) (R, error)) {
+	handlers[op.Type] = handler{op.Name, m, op, func(k *call, message hzproto.Message) error {
 		var request Q
 		if err := op.ReadRequest(message, &request); err != nil {
 			return err
 		}
-		if err := s.prepare(k, reflect.ValueOf(&request).Elem()); err != nil {
+		if err := s.admit(k, n, &request); err != nil {
+			return err
+		}
+		if err := checkParameters(reflect.ValueOf(&request).Elem()); err != nil {
 			return err
 		}
 		response, err := fn(k, &request)
@@ -70,36 +74,15 @@ func (s service) serve[Q, R any](op *hzproto.Op[Q, R], m manner, fn func(*call, 
 	}}
 }
 
-// prepare finds the request's collection, and refuses Data that the grid must not be given.
-func (s service) prepare(k *call, request reflect.Value) (err error) {
-	if s.space == "" {
-		return nil
-	}
-	name := request
-	for name.Kind() == reflect.Struct {
-		name = name.Field(0)
-	}
-	if k.of, err = k.server.collection(s.space, name.String()); err != nil {
-		return err
-	}
-	return checkParameters(request)
-}
-
-// collection returns the one that clients know by a name.
-func (s *Server) collection(space shard.Space, name string) (*shard.Collection, error) {
-	if space == shard.Caches {
-		var prefixed bool
-		if name, prefixed = strings.CutPrefix(name, hzproto.CachePrefix); !prefixed {
-			return nil, hzproto.Errorf(hzproto.CodeCacheMissing, "the cache's name %.100q does not start with %s", name, hzproto.CachePrefix)
-		}
-	}
-	c, err := s.host.Grid.Collection(shard.Name{Space: space, Text: name})
+func (s *Server) collection(name shard.Name) (*shard.Collection, error) {
+	c, err := s.host.Grid.Collection(name)
 	if err != nil {
 		return nil, illegal("%v", err)
 	}
 	return c, nil
 }
 
+// checkParameters refuses Data that the grid must not be given.
 func checkParameters(request reflect.Value) (err error) {
 	if request.Kind() != reflect.Struct {
 		return nil

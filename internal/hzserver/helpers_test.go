@@ -12,6 +12,7 @@ import (
 	"time"
 	"uuid"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/hzwire"
@@ -23,7 +24,7 @@ import (
 
 func TestMain(m *testing.M) { testmain.Run(m) }
 
-const patience = 30 * time.Second
+const patience = time.Minute
 
 func ok[T any](value T, err error) T {
 	if err != nil {
@@ -71,19 +72,21 @@ func (l *logBook) Write(p []byte) (int, error) {
 	return l.text.Write(p)
 }
 
+func (l *logBook) has(text string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Contains(l.text.String(), text)
+}
+
 func (l *logBook) await(t *testing.T, text string) {
 	t.Helper()
-	eventually(t, "the log has "+text, func() bool {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		return strings.Contains(l.text.String(), text)
-	})
+	eventually(t, "the log has "+text, func() bool { return l.has(text) })
 }
 
 // startMember starts one that is alone unless there is a store to share, after adjust has had its say.
-func startMember(t testing.TB, shared store.Opener, adjust func(*Config, *limits)) *member {
+func startMember(t testing.TB, shared store.Opener, adjust func(*Config, *limits), principals ...access.Principal) *member {
 	m := new(member)
-	host := Host{Token: "token", Logger: slog.New(slog.NewTextHandler(&m.log, nil))}
+	host := Host{Token: "token", Guard: ok(access.NewGuard(principals)), Logger: slog.New(slog.NewTextHandler(&m.log, nil))}
 	if shared == nil {
 		m.store = ok(store.NewMemory().Open(t.Context()))
 	} else {
@@ -122,7 +125,9 @@ func (m *member) crash() {
 	})
 }
 
-func (m *member) mapNamed(name string) *shard.Collection { return ok(m.collection(shard.Maps, name)) }
+func (m *member) mapNamed(name string) *shard.Collection {
+	return ok(m.collection(shard.Name{Space: shard.Maps, Text: name}))
+}
 
 // fill gives the keys from first up to end themselves as values.
 func (m *member) fill(name string, first, end int) {

@@ -6,10 +6,10 @@ import (
 )
 
 func init() {
-	mapService.serve(hzproto.MapJournalSubscribe, free, subscribe)
-	mapService.serve(hzproto.MapJournalRead, free, readJournal)
-	cacheService.serve(hzproto.CacheJournalSubscribe, free, subscribe)
-	cacheService.serve(hzproto.CacheJournalRead, free, readJournal)
+	mapService.serve(hzproto.MapJournalSubscribe, reads, free, subscribe)
+	mapService.serve(hzproto.MapJournalRead, reads, free, readJournal)
+	cacheService.serve(hzproto.CacheJournalSubscribe, reads, free, subscribe)
+	cacheService.serve(hzproto.CacheJournalRead, reads, free, readJournal)
 }
 
 // A read is answered once it has this many bytes, even if it asked for more events.

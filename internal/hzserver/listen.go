@@ -94,22 +94,22 @@ func init() {
 		return entryFilter{q.Filter, nil, q.IncludeValue, q.Flags}
 	})
 	s.addEntryListener(0x0119, "", func(q *mapListenerRequest) entryFilter { return entryFilter{nil, nil, q.IncludeValue, q.Flags} })
-	s.add(0x011a, "RemoveEntryListener", ordered, removeListener)
+	s.add(0x011a, "RemoveEntryListener", reads, ordered, removeListener)
 
 	s = replicatedService
 	s.addEntryListener(0x0d0a, "ToKeyWithPredicate", func(q *entryRequest) entryFilter { return entryFilter{q.Key, q.Value, true, allTypes} })
 	s.addEntryListener(0x0d0b, "WithPredicate", func(q *queryRequest) entryFilter { return entryFilter{nil, q.Predicate, true, allTypes} })
 	s.addEntryListener(0x0d0c, "ToKey", func(q *keyRequest) entryFilter { return entryFilter{q.Key, nil, true, allTypes} })
 	s.addEntryListener(0x0d0d, "", func(*string) entryFilter { return entryFilter{nil, nil, true, allTypes} })
-	s.add(0x0d0e, "RemoveEntryListener", ordered, removeListener)
+	s.add(0x0d0e, "RemoveEntryListener", reads, ordered, removeListener)
 
 	listService.addListener(0x050b, "AddListener", itemsOfList)
-	listService.add(0x050c, "RemoveListener", ordered, removeListener)
+	listService.add(0x050c, "RemoveListener", reads, ordered, removeListener)
 
 	cacheEvents = cacheService.addListener(0x1301, "AddEntryListener", entriesOfCache)
-	cacheService.add(0x1314, "RemoveEntryListener", ordered, removeListener)
+	cacheService.add(0x1314, "RemoveEntryListener", reads, ordered, removeListener)
 	// This tells a member how the listener is configured. It is the client that filters and converts the events.
-	cacheService.add(0x130f, "ListenerRegistration", free, func(*call, *string) (none, error) { return none{}, nil })
+	cacheService.add(0x130f, "ListenerRegistration", reads, free, func(*call, *string) (none, error) { return none{}, nil })
 }
 
 // A converter fills in a listener's event, and reports whether it is wanted.
@@ -117,7 +117,7 @@ type converter[E any] = func(e *shard.Event, into *E) bool
 
 // addListener serves a method that adds a listener with events of type E.
 func (s service) addListener[Q, E any](id uint16, method string, prepare func(*call, *Q) (converter[E], error)) (event *hzproto.Event[E]) {
-	event = s.add(id, method, ordered, func(k *call, q *Q) (hzproto.UUID, error) {
+	event = s.add(id, method, reads, ordered, func(k *call, q *Q) (hzproto.UUID, error) {
 		convert, err := prepare(k, q)
 		if err != nil {
 			return hzproto.UUID{}, err

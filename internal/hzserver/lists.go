@@ -27,49 +27,49 @@ type itemsAtRequest struct {
 
 func init() {
 	s := listService
-	s.serve(hzproto.ListSize, ordered, listSize)
-	s.add(0x0502, "Contains", ordered|gathering, func(k *call, q *valueRequest) (bool, error) {
+	s.serve(hzproto.ListSize, reads, ordered, listSize)
+	s.add(0x0502, "Contains", reads, ordered|gathering, func(k *call, q *valueRequest) (bool, error) {
 		index, err := indexOf(k, q)
 		return index >= 0, err
 	})
-	s.add(0x0503, "ContainsAll", ordered|gathering, containsAll)
-	s.add(0x0504, "Add", ordered, func(k *call, q *valueRequest) (bool, error) { return true, k.of.Append(k.ctx, oneItem(q.Value)) })
-	s.add(0x0505, "Remove", ordered, func(k *call, q *valueRequest) (bool, error) { return k.sift(shard.FirstAmong, oneItem(q.Value)) })
-	s.serve(hzproto.ListAddAll, ordered, func(k *call, q *hzproto.ItemsRequest) (bool, error) {
+	s.add(0x0503, "ContainsAll", reads, ordered|gathering, containsAll)
+	s.add(0x0504, "Add", writes, ordered, func(k *call, q *valueRequest) (bool, error) { return true, k.of.Append(k.ctx, oneItem(q.Value)) })
+	s.add(0x0505, "Remove", updates, ordered, func(k *call, q *valueRequest) (bool, error) { return k.sift(shard.FirstAmong, oneItem(q.Value)) })
+	s.serve(hzproto.ListAddAll, writes, ordered, func(k *call, q *hzproto.ItemsRequest) (bool, error) {
 		return q.Items.Len() > 0, k.of.Append(k.ctx, itemsOf(q.Items))
 	})
-	s.add(0x0507, "CompareAndRemoveAll", ordered, func(k *call, q *hzproto.ItemsRequest) (bool, error) {
+	s.add(0x0507, "CompareAndRemoveAll", updates, ordered, func(k *call, q *hzproto.ItemsRequest) (bool, error) {
 		return k.sift(shard.AllAmong, itemsOf(q.Items))
 	})
-	s.add(0x0508, "CompareAndRetainAll", ordered, func(k *call, q *hzproto.ItemsRequest) (bool, error) {
+	s.add(0x0508, "CompareAndRetainAll", updates, ordered, func(k *call, q *hzproto.ItemsRequest) (bool, error) {
 		return k.sift(shard.AllNotAmong, itemsOf(q.Items))
 	})
-	s.add(0x0509, "Clear", ordered, clearAll)
-	s.add(0x050a, "GetAll", ordered|gathering, allItems)
-	s.add(0x050d, "IsEmpty", ordered, func(k *call, name *string) (bool, error) {
+	s.add(0x0509, "Clear", writes, ordered, clearAll)
+	s.add(0x050a, "GetAll", reads, ordered|gathering, allItems)
+	s.add(0x050d, "IsEmpty", reads, ordered, func(k *call, name *string) (bool, error) {
 		n, err := listSize(k, name)
 		return n == 0, err
 	})
-	s.add(0x050e, "AddAllWithIndex", ordered, func(k *call, q *itemsAtRequest) (bool, error) {
+	s.add(0x050e, "AddAllWithIndex", updates, ordered, func(k *call, q *itemsAtRequest) (bool, error) {
 		return q.Items.Len() > 0, k.of.Splice(k.ctx, int(q.Index), 0, itemsOf(q.Items))
 	})
-	s.add(0x050f, "Get", ordered, itemAt)
-	s.add(0x0510, "Set", ordered, func(k *call, q *itemAtRequest) (Data, error) {
+	s.add(0x050f, "Get", reads, ordered, itemAt)
+	s.add(0x0510, "Set", updates, ordered, func(k *call, q *itemAtRequest) (Data, error) {
 		return k.of.Replace(k.ctx, int(q.Index), oneItem(q.Item))
 	})
-	s.add(0x0511, "AddWithIndex", ordered, func(k *call, q *itemAtRequest) (none, error) {
+	s.add(0x0511, "AddWithIndex", updates, ordered, func(k *call, q *itemAtRequest) (none, error) {
 		return none{}, k.of.Splice(k.ctx, int(q.Index), 0, oneItem(q.Item))
 	})
-	s.add(0x0512, "RemoveWithIndex", ordered, func(k *call, q *indexRequest) (Data, error) {
+	s.add(0x0512, "RemoveWithIndex", updates, ordered, func(k *call, q *indexRequest) (Data, error) {
 		return k.of.Replace(k.ctx, int(q.Index), shard.Items{})
 	})
-	s.add(0x0513, "LastIndexOf", ordered|gathering, lastIndexOf)
-	s.add(0x0514, "IndexOf", ordered|gathering, indexOf)
-	s.serve(hzproto.ListSub, ordered|gathering, func(k *call, q *hzproto.RangeRequest) (gathered, error) {
+	s.add(0x0513, "LastIndexOf", reads, ordered|gathering, lastIndexOf)
+	s.add(0x0514, "IndexOf", reads, ordered|gathering, indexOf)
+	s.serve(hzproto.ListSub, reads, ordered|gathering, func(k *call, q *hzproto.RangeRequest) (gathered, error) {
 		return k.emitItems(int(q.From), int(q.To))
 	})
-	s.add(0x0516, "Iterator", ordered|gathering, allItems)
-	s.add(0x0517, "ListIterator", ordered|gathering, func(k *call, q *indexRequest) (gathered, error) {
+	s.add(0x0516, "Iterator", reads, ordered|gathering, allItems)
+	s.add(0x0517, "ListIterator", reads, ordered|gathering, func(k *call, q *indexRequest) (gathered, error) {
 		return k.emitItems(int(q.Index), endOfList)
 	})
 }

@@ -42,40 +42,40 @@ type addIndexRequest struct {
 
 func init() {
 	s := mapService
-	s.add(0x0101, "Put", ordered, func(k *call, q *putRequest) (Data, error) { return k.exchange(q.change()) })
-	s.add(0x0102, "Get", ordered, get)
-	s.add(0x0103, "Remove", ordered, remove)
-	s.add(0x0104, "Replace", ordered, func(k *call, q *entryRequest) (Data, error) {
+	s.add(0x0101, "Put", updates, ordered, func(k *call, q *putRequest) (Data, error) { return k.exchange(q.change()) })
+	s.add(0x0102, "Get", reads, ordered, get)
+	s.add(0x0103, "Remove", updates, ordered, remove)
+	s.add(0x0104, "Replace", updates, ordered, func(k *call, q *entryRequest) (Data, error) {
 		return k.replace(shard.Change{Key: q.Key, Value: q.Value})
 	})
-	s.add(0x0105, "ReplaceIfSame", ordered, func(k *call, q *replaceIfSameRequest) (bool, error) {
+	s.add(0x0105, "ReplaceIfSame", updates, ordered, func(k *call, q *replaceIfSameRequest) (bool, error) {
 		return k.apply(shard.Change{Key: q.Key, Value: q.Value, Conditional: true, Expected: q.Expected})
 	})
-	s.add(0x0106, "ContainsKey", ordered, containsKey)
-	s.add(0x0107, "ContainsValue", gathering, containsValue)
-	s.add(0x0108, "RemoveIfSame", ordered, func(k *call, q *entryRequest) (bool, error) {
+	s.add(0x0106, "ContainsKey", reads, ordered, containsKey)
+	s.add(0x0107, "ContainsValue", reads, gathering, containsValue)
+	s.add(0x0108, "RemoveIfSame", updates, ordered, func(k *call, q *entryRequest) (bool, error) {
 		return k.apply(shard.Change{Key: q.Key, Conditional: true, Expected: q.Value})
 	})
-	s.add(0x0109, "Delete", ordered, func(k *call, q *keyRequest) (bool, error) { return found(remove(k, q)) })
-	s.add(0x010e, "PutIfAbsent", ordered, func(k *call, q *putRequest) (Data, error) {
+	s.add(0x0109, "Delete", writes, ordered, func(k *call, q *keyRequest) (bool, error) { return found(remove(k, q)) })
+	s.add(0x010e, "PutIfAbsent", updates, ordered, func(k *call, q *putRequest) (Data, error) {
 		change := q.change()
 		change.Conditional = true
 		return k.exchange(change)
 	})
-	s.add(0x010f, "Set", ordered, func(k *call, q *putRequest) (none, error) {
+	s.add(0x010f, "Set", writes, ordered, func(k *call, q *putRequest) (none, error) {
 		_, err := k.apply(q.change())
 		return none{}, err
 	})
-	s.add(0x011e, "Evict", ordered, func(k *call, q *keyRequest) (bool, error) {
+	s.add(0x011e, "Evict", updates, ordered, func(k *call, q *keyRequest) (bool, error) {
 		return found(k.exchange(shard.Change{Key: q.Key, Evict: true}))
 	})
-	s.add(0x0123, "GetAll", ordered|gathering, getAll)
-	s.add(0x0129, "AddIndex", free, addIndex)
-	s.add(0x012a, "Size", free, size)
-	s.add(0x012b, "IsEmpty", free, isEmpty)
-	s.serve(hzproto.MapPutAll, ordered, func(k *call, q *hzproto.MapPutAllRequest) (none, error) { return none{}, k.putAll(q.Entries) })
-	s.add(0x012d, "Clear", ordered, clearAll)
-	s.add(0x0143, "SetTtl", ordered, setTTL)
+	s.add(0x0123, "GetAll", reads, ordered|gathering, getAll)
+	s.add(0x0129, "AddIndex", writes, free, addIndex)
+	s.add(0x012a, "Size", reads, free, size)
+	s.add(0x012b, "IsEmpty", reads, free, isEmpty)
+	s.serve(hzproto.MapPutAll, writes, ordered, func(k *call, q *hzproto.MapPutAllRequest) (none, error) { return none{}, k.putAll(q.Entries) })
+	s.add(0x012d, "Clear", writes, ordered, clearAll)
+	s.add(0x0143, "SetTtl", updates, ordered, setTTL)
 }
 
 // setTTL writes the value again, unless another write comes between.

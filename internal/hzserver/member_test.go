@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/hazelcast"
-	"github.com/ramjet/ramjet/internal/hzserver"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
 )
@@ -50,7 +50,7 @@ func scanOrders(t testing.TB, m *ramjet.Member, want int64) {
 
 func TestStartRefusesAnExposedAddress(t *testing.T) {
 	_, err := ramjet.Start(t.Context(), ramjet.Config{Hazelcast: ramjet.HazelcastConfig{Listen: "127.0.0.1:0", Advertise: "member.invalid"}})
-	if !errors.Is(err, hzserver.ErrExposed) {
+	if !errors.Is(err, access.ErrExposed) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -21,21 +21,21 @@ type projectRequest struct {
 
 func init() {
 	s := mapService
-	s.add(0x0122, "KeySet", gathering, listing((*call).emitKey))
-	s.add(0x0124, "Values", gathering, listing((*call).emitValue))
-	s.add(0x0125, "EntrySet", gathering, listing((*call).emitEntry))
-	s.add(0x0126, "KeySetWithPredicate", gathering, querying((*call).emitKey))
-	s.add(0x0127, "ValuesWithPredicate", gathering, querying((*call).emitValue))
-	s.add(0x0128, "EntriesWithPredicate", gathering, querying((*call).emitEntry))
-	s.add(0x013b, "Project", gathering, func(k *call, q *valueRequest) (gathered, error) { return k.project(q.Value, nil) })
-	s.add(0x013c, "ProjectWithPredicate", gathering, func(k *call, q *projectRequest) (gathered, error) {
+	s.add(0x0122, "KeySet", reads, gathering, listing((*call).emitKey))
+	s.add(0x0124, "Values", reads, gathering, listing((*call).emitValue))
+	s.add(0x0125, "EntrySet", reads, gathering, listing((*call).emitEntry))
+	s.add(0x0126, "KeySetWithPredicate", reads, gathering, querying((*call).emitKey))
+	s.add(0x0127, "ValuesWithPredicate", reads, gathering, querying((*call).emitValue))
+	s.add(0x0128, "EntriesWithPredicate", reads, gathering, querying((*call).emitEntry))
+	s.add(0x013b, "Project", reads, gathering, func(k *call, q *valueRequest) (gathered, error) { return k.project(q.Value, nil) })
+	s.add(0x013c, "ProjectWithPredicate", reads, gathering, func(k *call, q *projectRequest) (gathered, error) {
 		return k.project(q.Projection, q.Predicate)
 	})
-	s.add(0x013e, "RemoveAll", ordered|gathering, removeMatching)
+	s.add(0x013e, "RemoveAll", updates, ordered|gathering, removeMatching)
 
-	s.add(0x0137, "FetchKeys", gathering, fetching((*call).emitKey))
-	s.serve(hzproto.MapFetchEntries, gathering, fetching((*call).emitEntry))
-	s.serve(hzproto.MapFetchWithQuery, gathering, fetchWithQuery)
+	s.add(0x0137, "FetchKeys", reads, gathering, fetching((*call).emitKey))
+	s.serve(hzproto.MapFetchEntries, reads, gathering, fetching((*call).emitEntry))
+	s.serve(hzproto.MapFetchWithQuery, reads, gathering, fetchWithQuery)
 }
 
 type (

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/shard"
@@ -21,7 +22,8 @@ import (
 
 // A Host is the member that a [Server] runs in.
 type Host struct {
-	Grid *shard.Service
+	Grid  *shard.Service
+	Guard *access.Guard
 	// Token is the same on all members of a cluster, and after a restart on the same store.
 	Token string
 	// Caches are the names of those that are configured, and so exist while they are empty.
@@ -58,7 +60,7 @@ type Server struct {
 func Start(config Config, host Host) (*Server, error) { return start(config, host, defaultLimits) }
 
 func start(config Config, host Host, limits limits) (*Server, error) {
-	if err := config.Check(); err != nil {
+	if err := config.Check(host.Guard); err != nil {
 		return nil, err
 	}
 	config.ClusterName = cmp.Or(config.ClusterName, "dev")

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/bench/peers"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/source"
@@ -42,7 +43,7 @@ func patience(t *testing.T) context.Context {
 	return ctx
 }
 
-// A cluster is three members that ask for a password. What is named orders has a journal.
+// A cluster is three members that ask for a password, or a token that only reads the orders. What is named orders has a journal.
 type cluster struct {
 	config  ramjet.Config
 	members []*ramjet.Member
@@ -52,8 +53,12 @@ func startCluster(t *testing.T, secure *tls.Config) *cluster {
 	journals := map[string]grid.MapConfig{"orders*": {JournalCapacity: 100_000}}
 	c := &cluster{config: ramjet.Config{
 		Store: store.NewMemory().Shared(), Grid: grid.Config{Maps: journals, Caches: journals},
-		Hazelcast: ramjet.HazelcastConfig{Listen: "127.0.0.1:0", ClusterName: "shop", Username: "app", Password: "secret", TLS: secure},
-		Logger:    slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Hazelcast: ramjet.HazelcastConfig{Listen: "127.0.0.1:0", ClusterName: "shop", TLS: secure},
+		Principals: []access.Principal{
+			{Name: "app", Password: "secret", Permissions: []string{"*"}},
+			{Name: "auditor", Token: "auditor-token", Permissions: []string{"map:orders-*:read"}},
+		},
+		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}}
 	for range 3 {
 		c.join(t)

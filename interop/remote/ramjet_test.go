@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/hazelcast"
 	"github.com/ramjet/ramjet/internal/hzwire"
@@ -38,8 +39,9 @@ func startRamjet(t *testing.T) *ramjetCluster {
 	}
 	cfg := ramjet.Config{
 		Store: store.NewMemory().Shared(), Grid: grid.Config{Maps: configs, Caches: configs},
-		Hazelcast: ramjet.HazelcastConfig{Listen: "127.0.0.1:0", ClusterName: "crm", Username: "app", Password: "secret"},
-		Logger:    slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Hazelcast:  ramjet.HazelcastConfig{Listen: "127.0.0.1:0", ClusterName: "crm"},
+		Principals: []access.Principal{{Name: "app", Password: "secret", Permissions: []string{"map:*:*", "cache:*:*", "list:*:*"}}},
+		Logger:     slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}
 	c := &ramjetCluster{start: func() (*ramjet.Member, func()) {
 		var r rig.Rig

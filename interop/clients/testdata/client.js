@@ -45,15 +45,19 @@ async function useMap(map, value) {
     assert.deepEqual(removed, [9]);
 }
 
-async function main(address, certificate) {
-    const client = await Client.newHazelcastClient({
+function connect(address, certificate, security) {
+    return Client.newHazelcastClient({
         clusterName: 'shop',
         network: { clusterMembers: [address], ssl: { enabled: true, sslOptions: { ca: fs.readFileSync(certificate) } } },
-        security: { usernamePassword: { username: 'app', password: 'secret' } },
+        security,
         serialization: { defaultNumberType: 'integer', compact: { serializers: [orderSerializer] } },
         connectionStrategy: { connectionRetry: { clusterConnectTimeoutMillis: 30_000 } },
         properties: { 'hazelcast.logging.level': 'WARN' },
     });
+}
+
+async function main(address, certificate) {
+    const client = await connect(address, certificate, { usernamePassword: { username: 'app', password: 'secret' } });
     assert.equal(client.getCluster().getMembers().length, 3);
     await useMap(await client.getMap('orders-compact'), (order) => order);
     await useMap(await client.getMap('orders-json'), (order) => new HazelcastJsonValue(JSON.stringify(order)));
@@ -69,6 +73,12 @@ async function main(address, certificate) {
     assert.deepEqual([await rates.put('EUR', 1), await rates.put('EUR', 2), await rates.entrySet()], [null, 1, [['EUR', 2]]]);
     await assert.rejects((await client.getMap('locked')).lock(1), /Map\.Lock/);
     await client.shutdown();
+
+    const auditor = await connect(address, certificate, { token: { token: 'auditor-token' } });
+    const audited = await auditor.getMap('orders-compact');
+    await assert.rejects(audited.clear(), /"auditor" lacks "map:orders-compact:write"/);
+    assert.equal((await audited.get(4)).item, 'item1');
+    await auditor.shutdown();
 }
 
 main(...process.argv.slice(2)).catch((error) => {

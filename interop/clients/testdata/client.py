@@ -6,7 +6,8 @@ import sys
 import hazelcast
 from hazelcast import predicate, projection
 from hazelcast.core import HazelcastJsonValue
-from hazelcast.errors import UnsupportedOperationError
+from hazelcast.errors import AccessControlError, UnsupportedOperationError
+from hazelcast.security import BasicTokenProvider
 from hazelcast.serialization.api import CompactSerializer
 from typing import NamedTuple
 
@@ -75,3 +76,18 @@ try:
 except UnsupportedOperationError as refusal:
     assert "Map.Lock" in str(refusal), refusal
 client.shutdown()
+
+auditor = hazelcast.HazelcastClient(
+    cluster_members=[sys.argv[1]], cluster_name="shop", token_provider=BasicTokenProvider("auditor-token"),
+    ssl_enabled=True, ssl_cafile=sys.argv[2], compact_serializers=[OrderSerializer()], cluster_connect_timeout=30,
+)
+audited = auditor.get_map("orders-compact").blocking()
+for forbidden in (audited.clear, lambda: auditor.get_list("items")):
+    try:
+        forbidden()
+        raise AssertionError("the auditor was not denied")
+    except AccessControlError as denial:
+        assert '"auditor" lacks' in str(denial), denial
+check(audited.get(4), orders[4])
+check(sorted(o.name for o in auditor.get_distributed_objects()), ["orders-compact", "orders-json"])
+auditor.shutdown()
