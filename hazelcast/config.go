@@ -6,13 +6,14 @@ import (
 	"cmp"
 	"crypto/tls"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"time"
 )
 
 // ClientConfig names a Hazelcast or Ramjet cluster. It is also a data connection.
-// It prints and logs without its credentials.
+// It prints, logs and marshals without its credentials.
 type ClientConfig struct {
 	// Addresses are some of the members, as host:port, or as a host with the port 5701. The client learns of the others.
 	Addresses []string
@@ -44,8 +45,11 @@ func (c ClientConfig) String() string {
 	return fmt.Sprintf("cluster %q at %s", cmp.Or(c.ClusterName, "dev"), strings.Join(addresses, ", "))
 }
 
-// GoString is String.
-func (c ClientConfig) GoString() string { return c.String() }
+// Format is String, for every verb.
+func (c ClientConfig) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, c.String()) }
+
+// MarshalText is String, for JSON.
+func (c ClientConfig) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
 
 // LogValue is String.
 func (c ClientConfig) LogValue() slog.Value { return slog.StringValue(c.String()) }

@@ -17,7 +17,7 @@ import (
 	"github.com/ramjet/ramjet/core"
 )
 
-// A Connection is a [core.DataConnection] to a Kafka cluster. Printing or logging it shows no credentials.
+// A Connection is a [core.DataConnection] to a Kafka cluster. Printing, logging or marshaling it shows no credentials.
 type Connection struct {
 	// Brokers are the host:port addresses of some of the cluster's brokers.
 	Brokers []string
@@ -36,6 +36,9 @@ func (Connection) Kind() string { return "kafka" }
 func (c Connection) Format(f fmt.State, _ rune) {
 	_, _ = fmt.Fprintf(f, "kafka(%d brokers)", len(c.Brokers))
 }
+
+// MarshalText is Format, for JSON.
+func (c Connection) MarshalText() ([]byte, error) { return fmt.Append(nil, c), nil }
 
 // LogValue implements [slog.LogValuer].
 func (c Connection) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(c)) }

@@ -18,7 +18,7 @@ import (
 )
 
 // A Connection is a [core.DataConnection] to a database. All of a member's
-// jobs share one pool for it. Printing or logging it shows no credentials.
+// jobs share one pool for it. Printing, logging or marshaling it shows no credentials.
 type Connection struct {
 	// Driver and DSN are the arguments of [sql.Open].
 	Driver, DSN string
@@ -32,6 +32,9 @@ func (Connection) Kind() string { return "sql" }
 
 // Format implements [fmt.Formatter].
 func (c Connection) Format(f fmt.State, _ rune) { _, _ = fmt.Fprintf(f, "sql(%s)", c.driverName()) }
+
+// MarshalText is Format, for JSON.
+func (c Connection) MarshalText() ([]byte, error) { return fmt.Append(nil, c), nil }
 
 // LogValue implements [slog.LogValuer].
 func (c Connection) LogValue() slog.Value { return slog.StringValue(fmt.Sprint(c)) }

@@ -65,6 +65,9 @@ func (e Embedded) connect(ctx context.Context) (*handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	if err := e.refuseCredentials(); err != nil {
+		return nil, err
+	}
 	e.Logger = orDiscard(e.Logger)
 	place, open := fmt.Sprintf("in %q", e.Dir), e.openPeer
 	switch {

@@ -107,8 +107,8 @@ func (e External) check() ([]nats.Option, error) {
 			server = "nats://" + server
 		}
 		parsed, err := url.Parse(server)
-		if err != nil {
-			return nil, errors.New("the URL is malformed")
+		if err != nil || parsed.User == nil && strings.Contains(server, "@") { // a part of the credentials would be taken for the host
+			return nil, errors.New("the URL is malformed, or its credentials are not percent-encoded")
 		}
 		if !trust.IsLoopback(parsed.Hostname()) {
 			options = append(options, nats.Secure())
