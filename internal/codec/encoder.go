@@ -14,6 +14,7 @@ type encoder struct {
 	dst       []byte
 	err       error
 	enclosing []visit // the values of recursive shapes that are being encoded, outermost first
+	inKey     bool    // of a map
 }
 
 type visit struct {
@@ -120,7 +121,9 @@ func (e *encoder) entries(s *shape, p unsafe.Pointer) {
 	for entry := m.MapRange(); entry.Next(); {
 		key.SetIterKey(entry)
 		elem.SetIterValue(entry)
+		e.inKey = true
 		e.value(s.key, keyAt)
+		e.inKey = false
 		e.value(s.elem, elemAt)
 	}
 }

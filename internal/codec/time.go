@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"fmt"
 	"reflect"
 	"sync"
 	"time"
@@ -31,6 +32,12 @@ func (e *encoder) time(t time.Time) {
 		// A fixed zone may share its name with one that has summer time, as "CET" does.
 		kind := uint64(namedZone)
 		abbreviation, offset := t.Zone()
+		// A Go map tells times apart by their locations' addresses, and no decoder can know the program's.
+		// Package time shares only those of unnamed zones of whole hours.
+		if e.inKey && location != time.FixedZone("", offset) {
+			e.err = fmt.Errorf("a map's key has the time %v, which would be another key once restored or sent, "+
+				"since a Go map compares the address of its zone; use its UTC() or its Unix()", t)
+		}
 		if start, end := t.ZoneBounds(); start.IsZero() && end.IsZero() && abbreviation == location.String() {
 			kind = fixedZone
 		}
