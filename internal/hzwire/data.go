@@ -1,7 +1,7 @@
 // Package hzwire is Hazelcast's serialization, in which the grid keeps its keys and values.
 //
 // A [Codec] turns a Go value into [Data], with structs as Compact records, and a [Decoder] turns it back.
-// A [Path] reads one attribute as a [Value] and leaves the rest alone. Portable is read but never written.
+// A [Path] reads one attribute as a [Value] and leaves the rest alone. Portable is written only by a [Mould], from JSON.
 // Damaged bytes give an error, after work that is bounded by their length.
 package hzwire
 
