@@ -10,11 +10,12 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/trust"
 )
 
 // Prefix is what the paths of the API begin with.
@@ -49,12 +50,6 @@ func (c *Client) client() *http.Client {
 // Close closes the connections that are not in use.
 func (c *Client) Close() { c.client().CloseIdleConnections() }
 
-// IsLoopback reports whether a host name or address, without a port, can only mean this machine.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
 func (c *Client) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
 	base := strings.TrimSuffix(c.URL, "/")
 	switch {
@@ -71,7 +66,7 @@ func (c *Client) request(ctx context.Context, method, path string, body io.Reade
 	case r.URL.User != nil:
 		return nil, BadRequest.Errorf("the console's address must not hold credentials")
 	case c.Token == "" && c.Name == "" && c.Password == "":
-	case r.URL.Scheme == "http" && !IsLoopback(r.URL.Hostname()):
+	case r.URL.Scheme == "http" && !trust.IsLoopback(r.URL.Hostname()):
 		return nil, BadRequest.Errorf("credentials are not sent in clear to %s; use https", r.URL.Host)
 	case c.Token != "":
 		r.Header.Set("Authorization", "Bearer "+c.Token)
