@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 )
@@ -15,8 +16,8 @@ import (
 // Insert returns a sink that adds each item to a PostgreSQL table exactly once, through the data connection of
 // that name. T is a struct. The table needs no key, and the server no prepared transactions.
 //
-// Rows wait in a staging table, and move to the table when the job's snapshot has been committed.
-// The sink creates that table and one more, called ramjet_writers, unless they are there.
+// Rows wait in staging tables, and move to the table when the job's snapshot has been committed.
+// The sink creates those and one more, called ramjet_writers, unless they are there.
 func Insert[T any](connection, table string) InsertSink[T] {
 	return InsertSink[T]{to: newDestination[T](connection, table)}
 }
@@ -55,6 +56,7 @@ func (s InsertSink[T]) LocalParallelism(n int) InsertSink[T] {
 func (s InsertSink[T]) SinkVertex() core.SinkVertex[T] {
 	v := sink.Transactional[T, staged](fmt.Sprintf("insert(%s)", s.to.table.Name), s.open).SinkVertex()
 	v.LocalParallelism, v.Err = s.to.localParallelism, s.to.err
+	v.Permissions = []access.Permission{access.Connection(s.to.connection)}
 	return v
 }
 
@@ -69,24 +71,17 @@ type stager[T any] struct {
 }
 
 func (s InsertSink[T]) open(ctx core.Context) (*stager[T], error) {
-	db, err := poolOf(ctx, s.to.connection)
-	if err != nil {
-		return nil, err
-	}
-	l, err := s.to.resolve(ctx, db)
+	db, l, err := s.to.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	stage := l.stageIn(cmp.Or(s.stagingSchema, l.Table.Schema))
-	if err := createStaging(ctx, db, stage, l.target); err != nil {
+	if err := createStaging(ctx, db, stage, l); err != nil {
 		return nil, fmt.Errorf("creating the staging tables in schema %q, which StagingSchema can change: %w", stage.Schema, err)
 	}
 	return &stager[T]{
-		ledger: ledger{db, stage.Schema}, key: l.keyFields(), open: staged{To: l.target, Stage: stage},
-		inserter: inserter[T]{
-			fields: l.fields, head: fmt.Sprintf("INSERT INTO %v (%s, %s)", stage, stageKey, quoteAll(l.Columns)),
-			leading: 2, lead: func(row int) string { return fmt.Sprintf("$1::bigint, $2::bigint + %d, ", row) },
-		},
+		ledger: ledger{db, stage.Schema}, key: l.keyFields(), open: staged{To: l.target, Stage: stage, Batched: l.canBatch()},
+		inserter: inserter[T]{fields: l.fields, leading: 2, statement: func(rows [][]string) string { return l.stageStatement(stage, rows) }},
 	}, nil
 }
 

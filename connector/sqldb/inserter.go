@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"reflect"
-	"strings"
 )
 
 const (
@@ -20,11 +19,11 @@ const (
 // An inserter writes items of T in statements of many rows. The number of rows is always
 // a power of two, so that the driver and the server have few statements to keep prepared.
 type inserter[T any] struct {
-	fields     []field
-	head, tail string
-	// leading are parameters that all rows share, and lead returns the SQL with which the row of that index uses them.
+	fields []field
+	// leading is the number of parameters that all rows share, which come first.
 	leading int
-	lead    func(row int) string
+	// statement returns the SQL for rows, which have a parameter for each field.
+	statement func(rows [][]string) string
 
 	texts map[int]string // by number of rows
 	args  []any
@@ -80,20 +79,14 @@ func (w *inserter[T]) text(rows int) string {
 	if text, made := w.texts[rows]; made {
 		return text
 	}
-	tuples, parameters := make([]string, rows), make([]string, len(w.fields))
-	for row := range tuples {
-		for i := range parameters {
-			parameters[i] = fmt.Sprint("$", w.leading+row*len(parameters)+i+1)
-		}
-		lead := ""
-		if w.lead != nil {
-			lead = w.lead(row)
-		}
-		tuples[row] = "(" + lead + strings.Join(parameters, ", ") + ")"
+	parameters := make([][]string, rows)
+	for i := range rows * len(w.fields) {
+		row := &parameters[i/len(w.fields)]
+		*row = append(*row, fmt.Sprint("$", w.leading+i+1))
 	}
 	if w.texts == nil {
 		w.texts = map[int]string{}
 	}
-	w.texts[rows] = w.head + " VALUES " + strings.Join(tuples, ", ") + w.tail
+	w.texts[rows] = w.statement(parameters)
 	return w.texts[rows]
 }

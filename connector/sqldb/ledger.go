@@ -2,7 +2,6 @@ package sqldb
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -14,7 +13,9 @@ import (
 // snapshots, and says all that a commit needs, so that a changed program can make it.
 type staged struct {
 	To    target
-	Stage relation
+	Stage relation // the table of single rows
+	// Batched says that the rows were written to the table of batches.
+	Batched bool
 	// Writer is the number of a row in the ledger, and WriterID its ID, by which another database's row is told from it.
 	Writer   int64
 	WriterID string
@@ -31,34 +32,19 @@ type ledger struct {
 
 func ledgerIn(schema string) relation { return relation{schema, "ramjet_writers"} }
 
-// stageKey are the columns that a staging table has before the target's.
-const stageKey = "ramjet_writer, ramjet_row"
-
-// stageIn names the staging table. Other columns or types give another, so none is ever altered.
-func (l layout) stageIn(schema string) relation {
-	hash := sha256.Sum256(fmt.Appendf(nil, "%v %q %q", l.Table, l.Columns, l.types))
-	return relation{schema, fmt.Sprintf("ramjet_stage_%x", hash[:8])}
-}
-
 // createStaging needs the privilege to create only if a table is missing.
-func createStaging(ctx context.Context, db *sql.DB, stage relation, to target) error {
-	definitions := map[relation][]string{
-		ledgerIn(stage.Schema): {fmt.Sprintf(`CREATE TABLE %v (
-			writer bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id text NOT NULL UNIQUE, stage text NOT NULL,
-			committed bigint NOT NULL DEFAULT 0, fenced boolean NOT NULL DEFAULT false, began timestamptz NOT NULL DEFAULT now())`, ledgerIn(stage.Schema))},
-		stage: {
-			fmt.Sprintf(`CREATE TABLE %v (%s) AS SELECT 0::bigint, 0::bigint, %s FROM %v WITH NO DATA`, stage, stageKey, quoteAll(to.Columns), to.Table),
-			fmt.Sprintf(`ALTER TABLE %v ADD PRIMARY KEY (%s)`, stage, stageKey),
-		},
-	}
+func createStaging(ctx context.Context, db *sql.DB, stage relation, l layout) error {
+	definitions := l.stageDefinitions(stage)
+	definitions[ledgerIn(stage.Schema)] = []string{fmt.Sprintf(`CREATE TABLE %v (
+		writer bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id text NOT NULL UNIQUE, stage text NOT NULL,
+		committed bigint NOT NULL DEFAULT 0, fenced boolean NOT NULL DEFAULT false, began timestamptz NOT NULL DEFAULT now())`, ledgerIn(stage.Schema))}
 	return atomically(ctx, db, func(tx *sql.Tx) error {
 		// IF NOT EXISTS fails when two create at once.
 		if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtext('ramjet_writers'))`); err != nil {
 			return err
 		}
 		for table, statements := range definitions {
-			var exists bool
-			err := tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = $2)`, table.Schema, table.Name).Scan(&exists)
+			exists, err := table.exists(ctx, tx)
 			for i := 0; err == nil && !exists && i < len(statements); i++ {
 				_, err = tx.ExecContext(ctx, statements[i])
 			}
@@ -68,6 +54,11 @@ func createStaging(ctx context.Context, db *sql.DB, stage relation, to target) e
 		}
 		return nil
 	})
+}
+
+func (r relation) exists(ctx context.Context, tx *sql.Tx) (exists bool, err error) {
+	err = tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = $2)`, r.Schema, r.Name).Scan(&exists)
+	return exists, err
 }
 
 // enrol adds a writer, under the ID of its first transaction. The first transaction's commit makes that durable too.
@@ -94,7 +85,8 @@ func checkNotFenced(ctx context.Context, tx *sql.Tx, s staged) error {
 
 // Commit moves a transaction's rows to the target, unless that has been done.
 func (l ledger) Commit(ctx context.Context, s staged) error {
-	return atomically(ctx, l.db, func(tx *sql.Tx) error {
+	var batched, refused bool
+	err := atomically(ctx, l.db, func(tx *sql.Tx) error {
 		committed, fenced, err := lockWriter(ctx, tx, s)
 		switch {
 		case errors.Is(err, sql.ErrNoRows):
@@ -108,30 +100,39 @@ func (l ledger) Commit(ctx context.Context, s staged) error {
 		case committed < s.First:
 			return s.loss("lacks the writer's earlier commits; has the database been restored from a backup?")
 		}
-		for _, statement := range s.move() {
-			if _, err := tx.ExecContext(ctx, statement, s.Writer, s.First, s.End); err != nil {
-				return fmt.Errorf("moving rows to table %v: %w; they wait in %v, with ramjet_writer = %d and ramjet_row from %d to %d, where a bad one can be changed or deleted",
-					s.To.Table, err, s.Stage, s.Writer, s.First, s.End-1)
+		if s.Batched {
+			query := fmt.Sprintf("SELECT EXISTS (SELECT FROM %v %s)", batchesOf(s.Stage), inTransaction)
+			if err := tx.QueryRowContext(ctx, query, s.Writer, s.First, s.End).Scan(&batched); err != nil {
+				return err
 			}
+		}
+		if err := s.move(ctx, tx, batched); err != nil {
+			refused = true
+			return fmt.Errorf("moving rows to table %v: %w", s.To.Table, err)
 		}
 		_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET committed = $2 WHERE writer = $1`, ledgerIn(s.Stage.Schema)), s.Writer, s.End)
 		return err
+	})
+	if !refused || batched && l.layOut(ctx, s) != nil { // then the rows stay in their batches, for the next try
+		return err
+	}
+	return fmt.Errorf("%w; they wait in %v, with ramjet_writer = %d and ramjet_row from %d to %d, where a bad one can be changed or deleted",
+		err, s.Stage, s.Writer, s.First, s.End-1)
+}
+
+// layOut turns a transaction's batches into rows that people can mend.
+func (l ledger) layOut(ctx context.Context, s staged) error {
+	return atomically(ctx, l.db, func(tx *sql.Tx) error {
+		if _, _, err := lockWriter(ctx, tx, s); err != nil {
+			return err
+		}
+		return s.unbatch(ctx, tx)
 	})
 }
 
 // loss returns an error that suspends the job at once, since no retry would help.
 func (s staged) loss(why string) error {
 	return &core.MismatchError{Err: fmt.Errorf("%d rows for table %v, of writer %s, cannot be committed: %v %s", s.End-s.First, s.To.Table, s.WriterID, ledgerIn(s.Stage.Schema), why)}
-}
-
-// move returns statements whose parameters are Writer, First and End.
-func (s staged) move() []string {
-	rows := fmt.Sprintf("FROM %v WHERE ramjet_writer = $1 AND ramjet_row >= $2 AND ramjet_row < $3", s.Stage)
-	pick := fmt.Sprintf("SELECT %s %s ORDER BY ramjet_row", quoteAll(s.To.Columns), rows)
-	if len(s.To.Key) > 0 {
-		pick = fmt.Sprintf("SELECT DISTINCT ON (%[1]s) %[2]s %[3]s ORDER BY %[1]s, ramjet_row DESC", quoteAll(s.To.Key), quoteAll(s.To.Columns), rows)
-	}
-	return []string{s.To.insertInto() + " " + pick + s.To.onConflict(), "DELETE " + rows}
 }
 
 // AbortStale fences the writers of earlier executions, and deletes what they have staged.
@@ -150,12 +151,25 @@ func (l ledger) AbortStale(ctx context.Context, prefix string, stale func(id str
 		})
 		for writer, stage := range stages {
 			if err == nil {
-				_, err = tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET fenced = true WHERE writer = $1`, ledgerIn(l.schema)), writer)
-			}
-			if err == nil {
-				_, err = tx.ExecContext(ctx, fmt.Sprintf(`DELETE FROM %v WHERE ramjet_writer = $1`, relation{l.schema, stage}), writer)
+				err = l.fence(ctx, tx, writer, relation{l.schema, stage})
 			}
 		}
 		return err
 	})
+}
+
+func (l ledger) fence(ctx context.Context, tx *sql.Tx, writer int64, stage relation) error {
+	if _, err := tx.ExecContext(ctx, fmt.Sprintf(`UPDATE %v SET fenced = true WHERE writer = $1`, ledgerIn(l.schema)), writer); err != nil {
+		return err
+	}
+	for _, table := range []relation{stage, batchesOf(stage)} {
+		exists, err := table.exists(ctx, tx)
+		if exists {
+			_, err = tx.ExecContext(ctx, fmt.Sprintf(`DELETE FROM %v WHERE ramjet_writer = $1`, table), writer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -182,7 +182,7 @@ func TestStatementsStayWithinTheirLimits(t *testing.T) {
 		{1, slices.Repeat([]row{{large}}, 9), []int{4, 4, 1}},
 	} {
 		var r recorder
-		w := inserter[row]{fields: slices.Repeat(mustFields[row](t), c.columns)}
+		w := inserter[row]{fields: slices.Repeat(mustFields[row](t), c.columns), statement: target{}.insert}
 		if err := w.write(t.Context(), &r, c.rows, nil); err != nil || !slices.Equal(r.sizes, c.want) {
 			t.Fatalf("got statements of %v parameters and the error %v, want %v", r.sizes, err, c.want)
 		}

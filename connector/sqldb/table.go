@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ramjet/ramjet/core"
 )
 
 // maxIdentifier is the most bytes that PostgreSQL keeps of a name. It cuts off the rest in silence.
@@ -23,12 +25,15 @@ func checkIdentifier(kind, name string) error {
 
 func quote(identifier string) string { return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"` }
 
-func quoteAll(identifiers []string) string {
-	quoted := make([]string, len(identifiers))
+func quoteAll(identifiers []string) string { return formatEach("%s", identifiers) }
+
+// formatEach returns a list that has the format filled with each identifier, quoted.
+func formatEach(format string, identifiers []string) string {
+	list := make([]string, len(identifiers))
 	for i, identifier := range identifiers {
-		quoted[i] = quote(identifier)
+		list[i] = fmt.Sprintf(format, quote(identifier))
 	}
-	return strings.Join(quoted, ", ")
+	return strings.Join(list, ", ")
 }
 
 // A relation names a table. With no schema, the search path finds it.
@@ -55,16 +60,11 @@ func (t target) onConflict() string {
 	if len(t.Key) == 0 {
 		return ""
 	}
-	var updates []string
-	for _, column := range t.Columns {
-		if !slices.Contains(t.Key, column) {
-			updates = append(updates, fmt.Sprintf("%[1]s = excluded.%[1]s", quote(column)))
-		}
-	}
+	updates := slices.DeleteFunc(slices.Clone(t.Columns), func(column string) bool { return slices.Contains(t.Key, column) })
 	if len(updates) == 0 {
 		return fmt.Sprintf(" ON CONFLICT (%s) DO NOTHING", quoteAll(t.Key))
 	}
-	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", quoteAll(t.Key), strings.Join(updates, ", "))
+	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", quoteAll(t.Key), formatEach("%[1]s = excluded.%[1]s", updates))
 }
 
 // A destination is a sink's table as its user has named it.
@@ -101,14 +101,30 @@ func (d *destination) setParallelism(n int) {
 // A layout is a destination as the database has it.
 type layout struct {
 	target
-	fields []field  // by column
-	types  []string // by column, as SQL
+	fields []field // by column
+	types  []columnType
+}
+
+type columnType struct {
+	// These are SQL. unlimited has no length or precision, so a cast to it never cuts a value short.
+	exact, unlimited string
+	isArray          bool
+}
+
+// open returns the pool, and the table as it is there.
+func (d destination) open(ctx core.Context) (*sql.DB, layout, error) {
+	db, err := poolOf(ctx, d.connection)
+	if err != nil {
+		return nil, layout{}, err
+	}
+	l, err := d.resolve(ctx, db)
+	return db, l, err
 }
 
 // resolve matches the fields with the table's columns, and checks that rows can be written.
 func (d destination) resolve(ctx context.Context, db *sql.DB) (l layout, err error) {
-	var columns, types []string
-	if l.Table, columns, types, err = describe(ctx, db, d.table); err != nil {
+	table, columns, types, err := describe(ctx, db, d.table)
+	if l.Table = table; err != nil {
 		return l, err
 	}
 	bound, err := bind(d.fields, columns)
@@ -126,8 +142,8 @@ func (d destination) resolve(ctx context.Context, db *sql.DB) (l layout, err err
 		l.Key = append(l.Key, l.Columns[i])
 	}
 	// Planning finds a key with no unique index, a generated column and a missing privilege.
-	nulls := strings.Repeat(", NULL", len(l.Columns))[2:]
-	if _, err := db.ExecContext(ctx, fmt.Sprintf("EXPLAIN %s VALUES (%s)%s", l.insertInto(), nulls, l.onConflict())); err != nil {
+	nulls := slices.Repeat([]string{"NULL"}, len(l.Columns))
+	if _, err := db.ExecContext(ctx, "EXPLAIN "+l.insert([][]string{nulls})); err != nil {
 		return l, fmt.Errorf("table %v cannot be written as asked: %w", l.Table, err)
 	}
 	return l, nil
@@ -138,15 +154,25 @@ func (t target) insertInto() string {
 	return fmt.Sprintf("INSERT INTO %v AS target (%s)", t.Table, quoteAll(t.Columns))
 }
 
-func describe(ctx context.Context, db *sql.DB, table relation) (_ relation, columns, types []string, _ error) {
+// insert returns the statement that writes rows, which have the SQL of a value for each column.
+func (t target) insert(rows [][]string) string {
+	tuples := make([]string, len(rows))
+	for i, row := range rows {
+		tuples[i] = "(" + strings.Join(row, ", ") + ")"
+	}
+	return t.insertInto() + " VALUES " + strings.Join(tuples, ", ") + t.onConflict()
+}
+
+func describe(ctx context.Context, db *sql.DB, table relation) (_ relation, columns []string, types []columnType, _ error) {
 	found := table
 	err := eachRow(ctx, db, statement{`
-		SELECT n.nspname, a.attname, format_type(a.atttypid, a.atttypmod)
-		FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+		SELECT n.nspname, a.attname, format_type(a.atttypid, a.atttypmod), format_type(a.atttypid, -1), t.typcategory = 'A'
+		FROM pg_attribute a JOIN pg_class c ON c.oid = a.attrelid JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_type t ON t.oid = a.atttypid
 		WHERE c.oid = to_regclass($1) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum`, []any{table.String()},
 	}, func(row *sql.Rows) error {
-		var column, typ string
-		err := row.Scan(&found.Schema, &column, &typ)
+		var column string
+		var typ columnType
+		err := row.Scan(&found.Schema, &column, &typ.exact, &typ.unlimited, &typ.isArray)
 		columns, types = append(columns, column), append(types, typ)
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 )
@@ -40,6 +41,7 @@ func (s UpsertSink[T]) LocalParallelism(n int) UpsertSink[T] {
 func (s UpsertSink[T]) SinkVertex() core.SinkVertex[T] {
 	v := sink.New(fmt.Sprintf("upsert(%s)", s.to.table.Name), s.open).Receive(receive[T]).Flush(flush[T]).SinkVertex()
 	v.LocalParallelism, v.Idempotent, v.Err = s.to.localParallelism, true, s.to.err
+	v.Permissions = []access.Permission{access.Connection(s.to.connection)}
 	return v
 }
 
@@ -53,17 +55,13 @@ type upserter[T any] struct {
 }
 
 func (s UpsertSink[T]) open(ctx core.Context) (*upserter[T], error) {
-	db, err := poolOf(ctx, s.to.connection)
-	if err != nil {
-		return nil, err
-	}
-	l, err := s.to.resolve(ctx, db)
+	db, l, err := s.to.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &upserter[T]{
 		db: db, table: l.Table, latest: latestByKey[T]{key: l.keyFields()},
-		inserter: inserter[T]{fields: l.fields, head: l.insertInto(), tail: l.onConflict()},
+		inserter: inserter[T]{fields: l.fields, statement: l.insert},
 	}, nil
 }
 

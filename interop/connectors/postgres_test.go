@@ -150,8 +150,9 @@ func (d *database) texts(query string) (texts []string) {
 	return texts
 }
 
+// stages has each table of single rows before its table of batches.
 func (d *database) stages() []string {
-	return d.texts(`SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE tablename LIKE 'ramjet_stage%'`)
+	return d.texts(`SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE tablename LIKE 'ramjet_stage%' ORDER BY tablename`)
 }
 
 func (d *database) stagedRows() (rows []string) {

@@ -37,32 +37,27 @@ func BenchmarkSQLQuery(b *testing.B) {
 }
 
 func BenchmarkSQLUpsert(b *testing.B) {
-	benchmarkWrite(b, sqldb.Upsert[sale](shop, "sales", "id"), "sales", " ON CONFLICT (id) DO UPDATE SET item = excluded.item, amount = excluded.amount")
+	benchmarkWrite(b, sqldb.Upsert[sale](shop, "sales", "id"), " ON CONFLICT (id) DO UPDATE SET item = excluded.item, amount = excluded.amount")
 }
 
 // BenchmarkSQLInsert's loop writes each row once, which after a crash is not exactly once.
 func BenchmarkSQLInsert(b *testing.B) {
-	benchmarkWrite(b, sqldb.Insert[sale](shop, "sales"), "sales", "")
+	benchmarkWrite(b, sqldb.Insert[sale](shop, "sales"), "")
 }
 
-// BenchmarkSQLInsertStaged's loop stages the rows and then moves them, as the sink must.
-func BenchmarkSQLInsertStaged(b *testing.B) {
-	benchmarkWrite(b, sqldb.Insert[sale](shop, "sales"), "stage", "", "WITH moved AS (DELETE FROM stage RETURNING *) INSERT INTO sales SELECT * FROM moved")
-}
-
-// benchmarkWrite compares a sink with a loop that inserts 1,000 rows a statement, in one transaction, and then runs after.
-func benchmarkWrite(b *testing.B, to core.Sink[sale], table, conflict string, after ...string) {
+// benchmarkWrite compares a sink with a loop that inserts 1,000 rows a statement, in one transaction.
+func benchmarkWrite(b *testing.B, to core.Sink[sale], conflict string) {
 	const perStatement = 1000
 	items := sales(200 * perStatement)
-	db := sharedPostgres(b).newDatabase(b, "CREATE TABLE sales (id bigint PRIMARY KEY, item text, amount bigint)", "CREATE TABLE stage (LIKE sales INCLUDING ALL)")
+	db := sharedPostgres(b).newDatabase(b, "CREATE TABLE sales (id bigint PRIMARY KEY, item text, amount bigint)")
 	m := startMember(b, shop, db.connection())
 	tuples := make([]string, perStatement)
 	for i := range tuples {
 		tuples[i] = fmt.Sprintf("($%d, $%d, $%d)", 3*i+1, 3*i+2, 3*i+3)
 	}
-	statement := "INSERT INTO " + table + " VALUES " + strings.Join(tuples, ", ") + conflict
+	statement := "INSERT INTO sales VALUES " + strings.Join(tuples, ", ") + conflict
 
-	compare(b, len(items), func() { db.exec("TRUNCATE " + strings.Join(append(db.stages(), "sales", "stage"), ", ")) }, func() {
+	compare(b, len(items), func() { db.exec("TRUNCATE " + strings.Join(append(db.stages(), "sales"), ", ")) }, func() {
 		tx, err := db.BeginTx(b.Context(), nil)
 		check(b, err)
 		var args []any
@@ -75,7 +70,6 @@ func benchmarkWrite(b *testing.B, to core.Sink[sale], table, conflict string, af
 			check(b, err)
 		}
 		check(b, tx.Commit())
-		db.exec(after...)
 	}, func() { check(b, m.copy(inShares(items), to)) })
 	wantSame(b, "rows", db.texts("SELECT count(*) FROM sales"), fmt.Sprint(len(items)))
 }

@@ -146,18 +146,26 @@ func (m *member) insertFrom(trip *atomic.Bool) (j job, build func(*ramjet.Pipeli
 }
 
 func TestARowThatBreaksAConstraintCanBeMendedInStaging(t *testing.T) {
-	m, db := sqlTest(t, "CREATE TABLE t (n int CHECK (n > 0))")
-	j, _, send := m.insertFrom(new(atomic.Bool))
-	send(1, -2, 3)
-	wantSame(t, "rows before the snapshot", db.texts("SELECT n FROM t"))
-	_ = j.Snapshot(bounded(t)) // the failure is checked next
-	stage := db.stages()[0]
-	wantError(t, j.failure(), "t_n_check", strings.TrimPrefix(stage, "public."), "ramjet_writer = 1 and ramjet_row from 0 to 2")
+	for constraint, definition := range map[string]string{
+		"t_n_check": "CHECK (n > 0)",
+		"t_n_fkey":  "REFERENCES known DEFERRABLE INITIALLY DEFERRED",
+	} {
+		t.Run(constraint, func(t *testing.T) {
+			m, db := sqlTest(t, "CREATE TABLE known (n int PRIMARY KEY)", "INSERT INTO known VALUES (1), (2), (3)", "CREATE TABLE t (n int "+definition+")")
+			j, _, send := m.insertFrom(new(atomic.Bool))
+			send(1, -2, 3, -4, 1)
+			wantSame(t, "rows before the snapshot", db.texts("SELECT n FROM t"))
+			_ = j.Snapshot(bounded(t)) // the failure is checked next
+			stage := db.stages()[0]
+			wantError(t, j.failure(), constraint, strings.TrimPrefix(stage, "public."), "ramjet_writer = 1 and ramjet_row from 0 to 4")
+			wantSame(t, "staged rows", db.stagedRows(), "(1,0,1)", "(1,1,-2)", "(1,2,3)", "(1,3,-4)", "(1,4,1)")
 
-	db.exec("UPDATE " + stage + " SET n = abs(n)")
-	j.must((*ramjet.Job).Resume)
-	await(t, "the rows", func() bool { return len(db.texts("SELECT n FROM t")) > 0 })
-	wantSame(t, "rows", db.texts("SELECT n FROM t"), "1", "2", "3")
+			db.exec("DELETE FROM "+stage+" WHERE n = -4", "UPDATE "+stage+" SET n = abs(n)")
+			j.must((*ramjet.Job).Resume)
+			await(t, "the rows", func() bool { return len(db.texts("SELECT n FROM t")) > 0 })
+			wantSame(t, "rows", append(db.texts("SELECT n FROM t"), db.stagedRows()...), "1", "1", "2", "3")
+		})
+	}
 }
 
 func TestAnOldSnapshotInsertsNothingAgain(t *testing.T) {
