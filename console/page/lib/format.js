@@ -43,13 +43,9 @@ export const duration = known((ms) => {
   return `${Math.floor(seconds / size)} ${name}${rest ? ` ${rest} ${restName}` : ""}`;
 });
 
-const pad = (n, width = 2) => String(n).padStart(width, "0");
-
-/** A time in the browser's zone, with its date unless that is today. */
+/** A time in UTC, as the API's sentences and the windows have it, with its date unless that is today. */
 export const clock = known((ms, { millis = false } = {}) => {
-  const t = new Date(ms);
-  const today = t.toDateString() === new Date().toDateString();
-  const date = today ? "" : `${pad(t.getFullYear(), 4)}-${pad(t.getMonth() + 1)}-${pad(t.getDate())} `;
-  const fraction = millis ? `.${pad(t.getMilliseconds(), 3)}` : "";
-  return `${date}${pad(t.getHours())}:${pad(t.getMinutes())}:${pad(t.getSeconds())}${fraction}`;
+  const [date, time] = new Date(ms).toISOString().split("T");
+  const today = new Date().toISOString().startsWith(date);
+  return `${today ? "" : `${date} `}${time.slice(0, millis ? 12 : 8)}`;
 });

@@ -20,6 +20,7 @@ export const masthead = ({ sections, current, identity, signOut }) =>
     sections.length > 0 && h("nav", { "aria-label": "Sections" }, sections.map(({ section, label }) =>
       h("a", { href: href([section]), "aria-current": section === current && "page" }, label))),
     h("div.session", null,
+      identity && h("span.optional", null, "Times are in UTC"),
       identity?.member && h("span.optional", null, "Member ", h("b.name", null, identity.member)),
       identity?.open === false && [h("b.name", null, identity.name), h("button.small", { onclick: signOut }, "Sign out")],
       h("select", { "aria-label": "Theme", onchange: chooseTheme }, Object.entries(themes).map(([theme, label]) =>
