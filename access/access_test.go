@@ -84,7 +84,7 @@ func TestMistakesInPrincipalsAreRefused(t *testing.T) {
 		"": "empty", "map::read": "empty", " map:a:read": "space", "map:a:read ": "space",
 		"map": "map:NAME:ACTION", "map:*": "map:NAME:ACTION", "map:a:b:read": "%3A", "connection:a:read": "connection:NAME", "cluster:a:read": "cluster:ACTION",
 		"map:a:raed": `["read" "write"]`, "map:a:submit": "submit", "job:a:r*": "r*", "cluster:write": "manage",
-		"maps:a:read": `"map"`, "Map:a:read": `"map"`, "mpa:a:read": `"map"`, "conection:a": `"connection"`,
+		"maps:a:read": `"map"`, "Map:a:read": `"map"`, "mpa:a:read": `"map"`, "connectin:a": `"connection"`,
 		"replicatedMap:a:read": `"replicated-map"`, "snapshoz:a:read": `"snapshot"`, "*:*:read": "wildcard for its kind",
 	} {
 		wantRefused(want, access.Principal{Name: "ann", Token: canary, Permissions: []string{"*", grant}})

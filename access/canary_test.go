@@ -177,4 +177,8 @@ func TestFailedStoresShowNoSecret(t *testing.T) {
 			t.Error("a store has opened")
 		}
 	}
+	_, err := jetstream.Embedded{Peers: []string{"ann:" + canary + "@127.0.0.1:1"}}.Admin(t.Context()) // refused before it dials
+	if shown.show(err); err == nil {
+		t.Error("an address may have credentials")
+	}
 }

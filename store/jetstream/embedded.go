@@ -65,16 +65,13 @@ func (e Embedded) connect(ctx context.Context) (*handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := e.refuseCredentials(); err != nil {
-		return nil, err
-	}
 	e.Logger = orDiscard(e.Logger)
 	place, open := fmt.Sprintf("in %q", e.Dir), e.openPeer
 	switch {
 	case len(e.Peers) == 0:
 		open = e.openSingle
 	case e.Dir == "":
-		place, open = "at "+strings.Join(e.Peers, ", "), e.openClient
+		place, open = "at "+withoutCredentials(strings.Join(e.Peers, ", ")), e.openClient
 	}
 	h, err := open(ctx)
 	if err != nil {
@@ -95,6 +92,9 @@ func (e Embedded) address() string { return cmp.Or(e.Advertise, e.Listen) }
 
 // mutualTLS returns the members' TLS configuration, if it is fit for Peers.
 func (e Embedded) mutualTLS() (*tls.Config, error) {
+	if err := e.refuseCredentials(); err != nil {
+		return nil, err
+	}
 	mutual, err := trust.Mutual(e.Secret, e.TLS)
 	if err != nil {
 		return nil, err
