@@ -128,7 +128,7 @@ func (s sample) fill(v reflect.Value, field string) {
 	case *bool:
 		*into = s.full
 	case *int32:
-		*into = map[string]int32{"To": 1, "Most": 100, "Batch": 100, "Flags": allTypes, "Completion": hzproto.NoCompletion}[field]
+		*into = map[string]int32{"Index": 1, "To": 1, "Most": 100, "Batch": 100, "Flags": allTypes, "Completion": hzproto.NoCompletion}[field]
 	case *Data:
 		*into = s.data(field)
 	case *hzproto.DataList:

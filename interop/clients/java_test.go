@@ -78,3 +78,15 @@ func TestJavaClientOutlivesEveryMember(t *testing.T) {
 	}
 	must(t, cmd.Wait())
 }
+
+func TestJavaClientWithATokenThatOnlyReads(t *testing.T) {
+	t.Parallel()
+	c := startCluster(t, nil)
+	must(t, c.members[0].Grid().Map[int64, string]("orders-notes").Set(t.Context(), 1, "kept"))
+	cmd := java(t, filepath.Join("testdata", "Auditor.java"), c.address())
+	cmd.Stderr = t.Output()
+	const want = `java.security.AccessControlException: Map.Set: permission denied: "auditor" lacks "map:orders-notes:write"` + "\nkept\n"
+	if got, err := cmd.Output(); err != nil || string(got) != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
