@@ -23,6 +23,7 @@ func exercise(t failer, d Data) {
 		S *[]tree
 	}](t, d)
 	rewrite[struct{ N, S *string }](t, d)
+	exerciseJSON(t, d)
 	_, _, _ = ReadObject(d, typeIDAt, registry)
 	for _, attribute := range []string{"this[any].n", "n", "s[any].label", "f64", "second[any]", "rows[any].items[1]", "children[any].left.label"} {
 		path := must(NewPath(attribute, registry))

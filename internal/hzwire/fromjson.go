@@ -173,12 +173,13 @@ func bindJSON[F named](fields []F, v Value) ([]Value, error) {
 		return nil, err
 	}
 	values := make([]Value, len(fields))
+	listed := func() string { return listNames(slices.Sorted(slices.Values(namesOf(fields)))) }
 	for _, m := range members {
 		switch i, err := lookUp(fields, m.name); {
 		case err != nil:
 			return nil, err
 		case i == missing:
-			return nil, fmt.Errorf("there is no field %.80q; the fields are %s", m.name, listNames(namesOf(fields)))
+			return nil, fmt.Errorf("there is no field %.80q; the fields are %s", m.name, listed())
 		case values[i].FromJSON():
 			return nil, fmt.Errorf("the field %s is given twice", fields[i].fieldName())
 		default:
@@ -186,7 +187,7 @@ func bindJSON[F named](fields []F, v Value) ([]Value, error) {
 		}
 	}
 	if i := slices.IndexFunc(values, func(v Value) bool { return !v.FromJSON() }); i >= 0 {
-		return nil, fmt.Errorf("the field %s is missing; the fields are %s", fields[i].fieldName(), listNames(namesOf(fields)))
+		return nil, fmt.Errorf("the field %s is missing; the fields are %s", fields[i].fieldName(), listed())
 	}
 	return values, nil
 }

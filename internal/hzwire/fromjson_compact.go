@@ -1,12 +1,47 @@
 package hzwire
 
-import "slices"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// learnCompact takes in the record at a position.
+func (m *Mould) learnCompact(buf []byte, at int, schemas *Schemas) error {
+	var record compactRecord
+	if err := record.find(buf, at, schemas); err != nil {
+		return err
+	}
+	offsets := make([]uint32, len(record.schema.fields))
+	for i, f := range record.schema.fields {
+		if m.schema == nil {
+			m.slots = append(m.slots, slot{name: f.name, fieldKind: f.fieldKind})
+		}
+		if !f.isFixed() {
+			offsets[i] = uint32(record.offset(f.at))
+		}
+	}
+	if m.schema == nil || nulls(offsets) < nulls(m.offsets) {
+		m.schema, m.offsets = record.schema, offsets
+	}
+	return nil
+}
+
+func nulls(offsets []uint32) (n int) {
+	for _, offset := range offsets {
+		if offset == math.MaxUint32 {
+			n++
+		}
+	}
+	return n
+}
 
 func (c *caster) compact(m *Mould, v Value) (err error) {
 	if !slices.Contains(c.schemas, m.schema) {
 		c.schemas = append(c.schemas, m.schema)
 	}
 	fields, values := fieldsOf(m.slots), []Value{v}
+	slices.SortStableFunc(fields, func(a, b jsonField) int { return cmp.Compare(m.offsets[a.stored], m.offsets[b.stored]) })
 	if m.schema.name != wrapperName || len(fields) != 1 {
 		if values, err = bindJSON(fields, v); err != nil {
 			return err

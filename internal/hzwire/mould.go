@@ -16,6 +16,8 @@ type Mould struct {
 	header string
 	shape
 	schema *Schema
+	// offsets are those of the Compact record with the fewest nulls. A writer's order of fields is part of a key's bytes.
+	offsets []uint32
 	// slots are a record's fields, a collection's items, or a map's keys and values.
 	slots  []slot
 	hasRaw bool // a Portable has bytes after its fields, whose meaning only its class knows
@@ -76,6 +78,9 @@ func (l *learner) object(s *slot, buf []byte, at, depth int) error {
 		return nil
 	}
 	_, start := v.place()
+	if start > len(buf) {
+		return errDamaged
+	}
 	return l.container(s, v, buf[at:start], depth)
 }
 
@@ -123,7 +128,7 @@ func (l *learner) record(s *slot, v Value, prefix []byte, depth int) error {
 	var m *Mould
 	if v.layout == layoutCompact {
 		m = s.mould(slices.Concat(prefix, buf[at:at+8]), v.shape)
-		err = m.learnSchema(v, l.schemas)
+		err = m.learnCompact(buf, at, l.schemas)
 	} else {
 		m = s.mould(slices.Concat(prefix, buf[at:at+4]), v.shape)
 		err = m.learnPortable(buf, at, members)
@@ -132,19 +137,6 @@ func (l *learner) record(s *slot, v Value, prefix []byte, depth int) error {
 		err = l.field(&m.slots[i], members[i].value, depth)
 	}
 	return err
-}
-
-func (m *Mould) learnSchema(v Value, schemas *Schemas) (err error) {
-	if m.schema != nil {
-		return nil
-	}
-	if m.schema, err = v.schema(schemas); err != nil {
-		return err
-	}
-	for _, f := range m.schema.fields {
-		m.slots = append(m.slots, slot{name: f.name, fieldKind: f.fieldKind})
-	}
-	return nil
 }
 
 func (l *learner) field(s *slot, v Value, depth int) error {

@@ -63,8 +63,8 @@ func (m Map) find(ctx context.Context, known *types, key Value, adding bool) (pl
 		return place{}, m.stored.Errorf("the key is not of the type of the map's: %w", unfit)
 	case len(present) == 0 && !adding:
 		return place{}, absent
-	case len(present) == 0 && known.steered:
-		return place{}, m.stored.Errorf("its keys choose their own partitions, so only their writer's code can add one")
+	case len(present) == 0 && known.foreignKeys:
+		return place{}, m.stored.Errorf("its keys hold more than their JSON shows, so only their writer's code can add one")
 	case len(present) == 0 && len(fits) == 1:
 		return place{key: fits[0]}, nil
 	case len(fits) > 1:

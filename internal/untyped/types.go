@@ -22,8 +22,8 @@ type types struct {
 	empty        bool
 	// looseKeys is set if equal JSON may stand for different bytes, so that a key has to be searched for.
 	looseKeys bool
-	// steered is set if keys carry a partition hash that their writer chose, as Java's PartitionAware ones do.
-	steered bool
+	// foreignKeys is set if keys have bytes that their JSON does not give, such as the hash of a PartitionAware one.
+	foreignKeys bool
 }
 
 // learn looks at an entry of each form that the map has held, or else at the Go types that this member uses it with.
@@ -43,19 +43,23 @@ func (m Map) learn(ctx context.Context) (*types, error) {
 	known := &types{keys: hzwire.Moulds{Schemas: schemas}, values: hzwire.Moulds{Schemas: schemas}, empty: entries == 0}
 	for _, sample := range samples { // one that is damaged teaches nothing, and must not stand in the way of mending it
 		_, _ = known.keys.Learn(sample.Key), known.values.Learn(sample.Value)
-		known.steered = known.steered || len(sample.Key) > 0 && !bytes.HasPrefix(sample.Key, make([]byte, 4))
+		known.examine(sample.Key)
 	}
-	known.looseKeys = slices.ContainsFunc(samples, func(s predicate.Sample) bool { return !m.comesBack(s.Key, known.keys.All()) })
 	return known, nil
 }
 
-// comesBack reports whether a key's JSON gives its bytes again, as then does that of others like it.
-func (m Map) comesBack(key shard.Data, moulds []*hzwire.Mould) bool {
-	text, err := m.json(key)
-	fits, _ := castAll(moulds, text, true)
-	return err == nil && slices.ContainsFunc(fits, func(c cast) bool {
-		return bytes.Equal(c.data, key) && !c.mould.IsJSON() && c.mould.String() != "decimal"
-	})
+// examine finds out whether a key's JSON gives its bytes again, as then does that of others like it.
+func (known *types) examine(key shard.Data) {
+	own := hzwire.Moulds{Schemas: known.keys.Schemas}
+	text, err := hzwire.ToJSON(key, own.Schemas, MaxJSON)
+	if err != nil || own.Learn(key) != nil || len(own.All()) == 0 {
+		return
+	}
+	mould := own.All()[0]
+	made, _, _ := mould.FromJSON(text, true)
+	differs := !bytes.Equal(made, key)
+	known.looseKeys = known.looseKeys || differs || mould.IsJSON() || mould.String() == "decimal"
+	known.foreignKeys = known.foreignKeys || differs && !mould.IsJSON() && mould.String() != "string"
 }
 
 // A cast is JSON as a stored type.

@@ -64,6 +64,7 @@ func TestAgainstHazelcast(t *testing.T) {
 				}
 				check(t, s)
 				checkAttributes(t, s)
+				checkJSON(t, s)
 			}
 		})
 	}
