@@ -2,7 +2,9 @@ package source
 
 import (
 	"context"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/format"
@@ -29,10 +31,10 @@ func cutIntoRanges(files []*filePart, divider format.Divider) (parts []*filePart
 			for ; len(cuts) > 0 && cuts[0] < rest.Hi; cuts = cuts[1:] {
 				if first := rest; rest.Lo < cuts[0] {
 					first.Hi, rest = cuts[0], format.Range{Lo: cuts[0], Hi: rest.Hi}
-					parts = append(parts, &filePart{file.listedFile, []format.Range{first}, end})
+					parts = append(parts, file.cut(first, end))
 				}
 			}
-			parts = append(parts, &filePart{file.listedFile, []format.Range{rest}, end})
+			parts = append(parts, file.cut(rest, end))
 		}
 	}
 	return parts, nil
@@ -46,6 +48,14 @@ type partQueue struct {
 	mu    sync.Mutex
 	parts []*filePart
 	saves int // the most times that a processor has saved
+
+	working atomic.Int64 // the processors that have not run out of parts
+}
+
+func newPartQueue(parts []*filePart, processors int) *partQueue {
+	q := &partQueue{parts: parts}
+	q.working.Store(int64(processors))
+	return q
 }
 
 // take gives the next part to a processor that has saved so many times, or nil if it must save first.
@@ -72,6 +82,7 @@ func (q *partQueue) save(saves int, unread *unreadWriter) {
 }
 
 // A fileBatch reads one part after another from a queue that it shares with the member's other processors.
+// Those that still have parts share the member's cores, so the last large file gets them all.
 type fileBatch[T any] struct {
 	reader      fileReader[T]
 	sharedQueue func() (*partQueue, error)
@@ -88,11 +99,14 @@ func (b *fileBatch[T]) Start() (err error) {
 func (b *fileBatch[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
 	for ctx.Err() == nil {
 		if b.part == nil {
-			if b.part, done = b.queue.take(b.saves); b.part == nil {
+			if b.part, done = b.queue.take(b.saves); done {
+				b.queue.working.Add(-1)
+			}
+			if b.part == nil {
 				return done, nil
 			}
 		}
-		added, ended, err := b.reader.read(b.part, out)
+		added, ended, err := b.reader.read(b.part, runtime.GOMAXPROCS(0)/int(b.queue.working.Load()), out)
 		if err != nil {
 			return false, err
 		}

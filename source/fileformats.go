@@ -80,7 +80,7 @@ func (f FileSource[T]) checkFilled(work *fileWork) error {
 		}
 		for err == nil && !census.Done() {
 			if err = work.member.Err(); err == nil {
-				err = cursor.Read(batch)
+				err = cursor.Read(batch, 1)
 			}
 		}
 		if err == io.EOF { //nolint:errorlint // as in fileReader.read

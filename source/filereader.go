@@ -15,24 +15,40 @@ import (
 type filePart struct {
 	listedFile
 	unread []format.Range // in order
-	end    int64          // the position of the file's end, if it has been cut into ranges
+	// The part stands for the bytes on disk from passed to before end. Those before passed have been reported as read.
+	passed, end int64
+}
+
+func newFilePart(file listedFile, unread ...format.Range) *filePart {
+	return &filePart{listedFile: file, unread: unread, end: file.Size}
+}
+
+// cut returns the part of a file that is one range, given the position of the file's end.
+func (f listedFile) cut(r format.Range, end int64) *filePart {
+	return &filePart{f, []format.Range{r}, f.BytesBefore(r.Lo, end), f.BytesBefore(r.Hi, end)}
 }
 
 // unreadBytes is an estimate, since a position need not be an offset in the file.
-func (p *filePart) unreadBytes() int64 {
-	if p.end == 0 {
-		return p.Size
+func (p *filePart) unreadBytes() int64 { return p.end - p.passed }
+
+func unreadBytes(parts []*filePart) (total int64) {
+	for _, part := range parts {
+		total += part.unreadBytes()
 	}
-	var positions int64
-	for _, r := range p.unread {
-		positions += max(min(r.Hi, p.end)-r.Lo, 0)
+	return total
+}
+
+// pass reports the part's bytes up to an offset as read.
+func (p *filePart) pass(offset int64, progress core.Progress) {
+	if offset = min(offset, p.end); offset > p.passed {
+		progress.Advance(offset - p.passed)
+		p.passed = offset
 	}
-	return int64(float64(positions) / float64(p.end) * float64(p.Size))
 }
 
 // An openRange is a range of a file that is being read.
 type openRange[T any] struct {
-	format.Cursor[T]
+	*format.Reader[T]
 	content       *os.File
 	stopInterrupt func() bool
 }
@@ -46,29 +62,30 @@ func openFile[T any](ctx context.Context, input format.Input[T], file *format.Fi
 	if err != nil {
 		return nil, errors.Join(err, content.Close())
 	}
-	return &openRange[T]{cursor, content, interruptReads(ctx, content)}, nil
+	return &openRange[T]{format.NewReader(cursor), content, interruptReads(ctx, content)}, nil
 }
 
 // Close closes the file first, as the cursor may be waiting for it.
 func (o *openRange[T]) Close() error {
 	o.stopInterrupt()
-	return errors.Join(o.content.Close(), o.Cursor.Close())
+	return errors.Join(o.content.Close(), o.Reader.Close())
 }
 
 // A fileReader moves records from any of a processor's files to its outbox.
 type fileReader[T any] struct {
-	ctx    core.Context
-	plan   core.SourcePlan
-	input  format.Input[T]
-	census *format.Census // nil unless the input is a pipe, whose fields are checked as it is read
+	ctx      core.Context
+	progress core.Progress
+	plan     core.SourcePlan
+	input    format.Input[T]
+	census   *format.Census // nil unless the input is a pipe, whose fields are checked as it is read
 
 	open  map[*filePart]*openRange[T] // at their first unread ranges
 	batch format.Batch[T]
 }
 
-// read adds the part's next records. It opens the part if need be, and closes it
+// read adds the part's next records, for which it may use so many cores. It opens the part if need be, and closes it
 // and its partition at the end. Once it has added records, Fill must return.
-func (r *fileReader[T]) read(part *filePart, out *core.Outbox[T]) (added, ended bool, err error) {
+func (r *fileReader[T]) read(part *filePart, cores int, out *core.Outbox[T]) (added, ended bool, err error) {
 	cursor := r.open[part]
 	if cursor == nil {
 		if cursor, err = openFile(r.ctx, r.input, part.File, part.unread[0]); err != nil {
@@ -76,9 +93,10 @@ func (r *fileReader[T]) read(part *filePart, out *core.Outbox[T]) (added, ended 
 		}
 		r.open[part] = cursor
 	}
-	switch err = cursor.Read(&r.batch); err {
+	switch err = cursor.Read(&r.batch, cores); err {
 	case nil:
-		part.unread[0].Lo, part.unread[0].Reached = cursor.Position(), true
+		part.unread[0].Lo, part.unread[0].Reached = r.batch.Next, true
+		part.pass(r.batch.Through, r.progress)
 	case io.EOF: //nolint:errorlint // an EOF that is wrapped says that a file is cut short
 		delete(r.open, part)
 		part.unread, err = part.unread[1:], errors.Join(cursor.Close(), blameCensus(part.Path, r.census))
@@ -88,6 +106,7 @@ func (r *fileReader[T]) read(part *filePart, out *core.Outbox[T]) (added, ended 
 	}
 	added, err = handOver(out, part.Path, &r.batch, r.plan)
 	if ended = len(part.unread) == 0; ended {
+		part.pass(part.end, r.progress)
 		out.Close(part.Path)
 	}
 	return added, ended, err

@@ -41,6 +41,7 @@ func (r *resumableFiles[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done
 func (r *resumableFiles[T]) Save(w *core.StateWriter) error {
 	unread := newUnreadWriter()
 	r.saveUnread(unread)
+	unread.saved.TotalBytes = r.work.totalBytes
 	r.custody.save(w, unread.saved, len(unread.saved.Files) == 0)
 	return nil
 }
@@ -56,6 +57,8 @@ type savedFiles struct {
 	Files []savedFile
 	// Ranges are what is left of a file, by its index in Files. A file with none is left whole.
 	Ranges map[int][]savedRange
+	// TotalBytes counts the files that are finished too, so that progress goes on from where it was.
+	TotalBytes int64
 }
 
 type savedFile struct {

@@ -25,7 +25,7 @@ import (
 // letters. A line longer than [MaxLineBytes] always does.
 //
 // Each file is a partition, named by its path. One processor reads them in the
-// order of their names. Where no result depends on the order of the lines, all
+// order of their names, though other cores help it to decode records. Where no result depends on the order of the lines, all
 // cores of all members read at once, and share large files between them.
 //
 // After a restart it goes on where it was, with the files that it listed at
@@ -186,7 +186,7 @@ func (f FileSource[T]) withMistake(err error) FileSource[T] {
 }
 
 func (f FileSource[T]) newReader(ctx core.Context, plan core.SourcePlan) fileReader[T] {
-	r := fileReader[T]{ctx: ctx, plan: plan, input: f.input, open: map[*filePart]*openRange[T]{}}
+	r := fileReader[T]{ctx: ctx, progress: ctx.Progress(), plan: plan, input: f.input, open: map[*filePart]*openRange[T]{}}
 	if f.counted != nil && f.options.isPipe() {
 		r.census = format.NewCensus[T]()
 		r.input = f.counted(r.census)
@@ -221,7 +221,7 @@ func (f FileSource[T]) processors(work *fileWork, plan core.SourcePlan) func(cor
 	}
 	queue := sync.OnceValues(func() (*partQueue, error) {
 		parts, err := work.batchShare(plan.OrderFree, f.input)
-		return &partQueue{parts: parts}, err
+		return newPartQueue(parts, work.member.LocalParallelism), err
 	})
 	return func(ctx core.Context) fileProcessor[T] {
 		return &fileBatch[T]{reader: f.newReader(ctx, plan), sharedQueue: queue}

@@ -2,9 +2,13 @@ package source
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/ramjet/ramjet/core"
 )
+
+// mostFilesAhead is how many files a stream may decode ahead, since each then keeps several batches in memory.
+const mostFilesAhead = 8
 
 // A fileStream reads its files side by side, always the one whose event time is furthest behind.
 type fileStream[T any] struct {
@@ -28,8 +32,12 @@ func (s *fileStream[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done boo
 			s.schedule.add(file.Path, file)
 		}
 	}
+	cores := 1
+	if s.schedule.len() <= mostFilesAhead {
+		cores = runtime.GOMAXPROCS(0) / s.reader.ctx.LocalParallelism
+	}
 	for s.schedule.len() > 0 && ctx.Err() == nil {
-		added, ended, err := s.reader.read(s.schedule.next(out.Progress), out)
+		added, ended, err := s.reader.read(s.schedule.next(out.Progress), cores, out)
 		if err != nil {
 			return false, err
 		}

@@ -21,6 +21,9 @@ type fileWork struct {
 	// parts returns one part for each file, in the order of their names, and the
 	// same on all those members. It must not be called before Start.
 	parts func() ([]*filePart, error)
+	// totalBytes, which parts sets, is the size of all the files that the job listed at first.
+	totalBytes int64
+	announced  sync.Once
 
 	restore sync.Once
 	saved   []savedFiles // nil unless it resumes
@@ -33,9 +36,15 @@ func newFileWork(options fileOptions, member core.Context) *fileWork {
 	}
 	w.parts = sync.OnceValues(func() ([]*filePart, error) {
 		if w.saved != nil {
-			return w.check(w.saved, "cannot resume")
+			parts, err := w.check(w.saved, "cannot resume")
+			w.totalBytes = unreadBytes(parts)
+			for _, saved := range w.saved {
+				w.totalBytes = max(w.totalBytes, saved.TotalBytes)
+			}
+			return parts, err
 		}
 		parts, err := w.list()
+		w.totalBytes = unreadBytes(parts)
 		if err == nil && len(parts) == 0 && !options.AllowEmpty {
 			err = fmt.Errorf("no file in %s matches %q; use AllowEmpty if that is no mistake", options.dir, options.glob)
 		}
@@ -48,7 +57,7 @@ func newFileWork(options fileOptions, member core.Context) *fileWork {
 func (w *fileWork) list() (parts []*filePart, err error) {
 	files, err := w.options.list()
 	for _, file := range files {
-		parts = append(parts, &filePart{listedFile: file, unread: []format.Range{format.Whole}})
+		parts = append(parts, newFilePart(file, format.Whole))
 	}
 	if err != nil || w.sharers == 1 {
 		return parts, w.blame(err)
@@ -76,12 +85,13 @@ func (w *fileWork) check(all []savedFiles, failure string) (parts []*filePart, e
 			name = name[:f.Shared] + f.Suffix
 			part := byName[name]
 			if part == nil {
-				part = new(filePart)
-				if part.listedFile, err = w.options.find(name); errors.Is(err, fs.ErrNotExist) {
+				file, err := w.options.find(name)
+				if errors.Is(err, fs.ErrNotExist) {
 					return nil, mismatch("a file that was not read to its end is gone: %w", err)
 				} else if err != nil {
 					return nil, err
 				}
+				part = newFilePart(file)
 				byName[name], parts = part, append(parts, part)
 			}
 			if part.stamp != f.Stamp {
@@ -116,30 +126,44 @@ func (w *fileWork) blame(err error) error {
 // batchShare returns the parts that this member reads of bounded input.
 func (w *fileWork) batchShare(orderFree bool, divider format.Divider) ([]*filePart, error) {
 	parts, err := w.parts()
-	switch processors := w.member.LocalParallelism; {
-	case err != nil:
-	case orderFree && processors*w.sharers > 1:
+	processors := w.member.LocalParallelism
+	if err == nil && orderFree && processors*w.sharers > 1 {
 		parts, err = cutIntoRanges(parts, divider)
-	case processors == 1 && w.place > 0: // the first member reads all files, in the order of their names
-		return nil, err
-	case processors == 1:
-		return parts, err
 	}
-	return divide(parts, w.sharers)[w.place], err
+	if err != nil {
+		return nil, err
+	}
+	w.announce(parts)
+	switch {
+	case orderFree || processors > 1:
+		return divide(parts, w.sharers)[w.place], nil
+	case w.place > 0: // the first member reads all files, in the order of their names
+		return nil, nil
+	}
+	return parts, nil
+}
+
+// announce tells the engine, for all the sharers, the size of the input and how much of it earlier executions have read.
+// It must have all their parts, before any is read.
+func (w *fileWork) announce(parts []*filePart) {
+	w.announced.Do(func() {
+		if w.place == 0 {
+			w.member.Progress().Expect(w.totalBytes)
+			w.member.Progress().Advance(w.totalBytes - unreadBytes(parts))
+		}
+	})
 }
 
 // streamShare returns the files that one of this member's processors reads side by side.
 func (w *fileWork) streamShare(localIndex int) ([]*filePart, error) {
 	parts, err := w.parts()
+	w.announce(parts)
 	return deal(parts, w.sharers*w.member.LocalParallelism)[localIndex*w.sharers+w.place], err
 }
 
 // divide cuts parts into n runs of about equal length in bytes. Neighbouring ranges stay together, and so are saved as one.
 func divide(parts []*filePart, n int) [][]*filePart {
-	var total, before int64
-	for _, part := range parts {
-		total += part.unreadBytes()
-	}
+	total, before := unreadBytes(parts), int64(0)
 	shares := make([][]*filePart, n)
 	for _, part := range parts {
 		i := (before + part.unreadBytes()/2) * int64(n) / (total + 1)

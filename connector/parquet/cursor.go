@@ -1,187 +1,171 @@
 package parquet
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
 	"slices"
+	"sync"
 
 	pq "github.com/parquet-go/parquet-go"
 
 	"github.com/ramjet/ramjet/internal/format"
 )
 
-const batchRows = 1024
+// A batch has about batchBytes of the pages that are read, once they are decompressed, and at most batchRows.
+const (
+	batchBytes = 1 << 20
+	batchRows  = 4096
+)
 
-var errTooFewValues = errors.New("a column has fewer values than its row group has rows")
-
-// A cursor reads a range of rows, a batch at a time and within that column by column.
-type cursor[T any] struct {
-	path    string
-	file    *pq.File
-	columns []*column
-	nested  *nested // nil if the struct has only plain values
-
-	row, hi  int64
-	groups   int   // how many row groups it has opened or passed
-	groupEnd int64 // the row after them
-	values   [batchRows]pq.Value
-	faults   [batchRows]error // by row of the batch
+// A fieldReader fills some fields of each item, from one row group after another.
+type fieldReader interface {
+	// leaves returns the indexes of the columns that it reads.
+	leaves() []int
+	// open follows close. It passes over so many rows.
+	open(group pq.RowGroup, skip int64) error
+	read(*rows) error
+	close() error
 }
 
-func (c *cursor[T]) Position() int64 { return c.row }
-
-func (c *cursor[T]) Read(b *format.Batch[T]) error {
-	b.Reset()
-	if c.row >= min(c.hi, c.file.NumRows()) {
-		return io.EOF
-	}
-	if err := c.fill(b); err != nil {
-		return fmt.Errorf("%s, from row %d: %w", c.path, c.row+1, err)
-	}
-	items := b.Items
-	b.Items = b.Items[:0]
-	for i := range items {
-		if fault := c.faults[i]; fault != nil {
-			raw, _ := json.Marshal(items[i]) // the error has the position in any case
-			b.Bad = append(b.Bad, format.BadRecord{Raw: string(raw), Offset: c.row, Err: fmt.Errorf("%s, row %d: %w", c.path, c.row+1, fault)})
-		} else {
-			b.Items, b.Positions = append(b.Items, items[i]), append(b.Positions, c.row)
-		}
-		c.row++
-	}
-	return nil
+// rows are those of one batch.
+type rows struct {
+	items  reflect.Value
+	faults map[int]error // the first of each bad row
+	group  pq.RowGroup   // nil unless they are the first to be read of it
+	skip   int64
 }
 
-// fill gives the batch an item for each of the next rows, good or bad.
-func (c *cursor[T]) fill(b *format.Batch[T]) (err error) {
+// A station is a fieldReader for one batch at a time. Batches go from station to station, and leave one only once
+// they have the next. So none overtakes another, and several cores can share a row group, each at its own column.
+type station struct {
+	sync.Mutex
+	fieldReader
+	err error // after which it does nothing
+}
+
+func (s *station) serve(r *rows) (err error) {
+	if s.err != nil {
+		return s.err
+	}
+	defer func() { s.err = err }()
 	defer catch(&err)
-	if c.row >= c.groupEnd {
-		if err := c.openGroup(); err != nil {
+	if r.group != nil {
+		if err := errors.Join(s.close(), s.open(r.group, r.skip)); err != nil {
 			return err
 		}
 	}
-	n := int(min(batchRows, c.groupEnd-c.row, c.hi-c.row))
-	b.Items = slices.Grow(b.Items, n)[:n]
-	clear(b.Items)
-	clear(c.faults[:])
-	items := reflect.ValueOf(b.Items)
-	for _, col := range c.columns {
-		if err := col.read(items, c.values[:n], c.faults[:n]); err != nil {
-			return fmt.Errorf("column %q: %w", col.field.Name, err)
-		}
-	}
-	return c.nested.read(items)
+	return s.read(r)
 }
 
-// openGroup opens the row group that has the current row, at that row.
-func (c *cursor[T]) openGroup() error {
-	groups := c.file.RowGroups()
+// A cursor reads a range of rows, a batch at a time and within that column by column.
+type cursor[T any] struct {
+	file     *format.File
+	footer   *pq.File
+	stations []station
+
+	row, hi  int64
+	groups   int   // how many row groups it has entered or passed
+	groupEnd int64 // the row after them
+	rowBytes int64 // the mean in this group
+}
+
+func newCursor[T any](file *format.File, footer *pq.File, readers []fieldReader, r format.Range) *cursor[T] {
+	c := &cursor[T]{file: file, footer: footer, stations: make([]station, len(readers)), row: r.Lo, hi: min(r.Hi, footer.NumRows())}
+	for i, reader := range readers {
+		c.stations[i].fieldReader = reader
+	}
+	return c
+}
+
+func (c *cursor[T]) Next(b *format.Batch[T]) (format.Decode, error) {
+	b.Reset()
+	if c.row >= c.hi {
+		return nil, io.EOF
+	}
+	first, r := c.row, &rows{faults: map[int]error{}}
+	if c.row >= c.groupEnd {
+		if err := c.enterGroup(r); err != nil {
+			return nil, c.errorFrom(first, err)
+		}
+	}
+	n := min(max(batchBytes/c.rowBytes, 1), batchRows, c.groupEnd-c.row, c.hi-c.row)
+	c.row += n
+	b.Items, b.Size = slices.Grow(b.Items, int(n))[:n], n*c.rowBytes
+	b.Next, b.Through = c.row, c.file.BytesBefore(c.row, c.footer.NumRows())
+	clear(b.Items)
+	r.items = reflect.ValueOf(b.Items)
+	if len(c.stations) > 0 {
+		c.stations[0].Lock()
+	}
+	return func() error {
+		if err := c.visitStations(r); err != nil {
+			return c.errorFrom(first, err)
+		}
+		c.sift(b, first, r.faults)
+		return nil
+	}, nil
+}
+
+// visitStations begins with the first one locked. It passes all of them even after an error, for the batches that follow.
+func (c *cursor[T]) visitStations(r *rows) (err error) {
+	for i := range c.stations {
+		err = cmp.Or(err, c.stations[i].serve(r))
+		if i+1 < len(c.stations) {
+			c.stations[i+1].Lock()
+		}
+		c.stations[i].Unlock()
+	}
+	return err
+}
+
+// sift takes the bad records out of the items, which are the rows from the first on.
+func (c *cursor[T]) sift(b *format.Batch[T], first int64, faults map[int]error) {
+	items := b.Items
+	b.Items = b.Items[:0]
+	for i := range items {
+		if row, fault := first+int64(i), faults[i]; fault != nil {
+			raw, _ := json.Marshal(items[i]) // the error has the position in any case
+			b.Bad = append(b.Bad, format.BadRecord{Raw: string(raw), Offset: row, Err: fmt.Errorf("%s, row %d: %w", c.file.Path, row+1, fault)})
+		} else {
+			b.Items, b.Positions = append(b.Items, items[i]), append(b.Positions, row)
+		}
+	}
+}
+
+func (c *cursor[T]) errorFrom(row int64, cause error) error {
+	return fmt.Errorf("%s, from row %d: %w", c.file.Path, row+1, cause)
+}
+
+// enterGroup checks the row group that has the current row, and has the stations open it for r.
+func (c *cursor[T]) enterGroup(r *rows) (err error) {
+	defer catch(&err)
+	groups := c.footer.RowGroups()
 	for ; c.groupEnd <= c.row; c.groups++ {
 		if c.groups == len(groups) {
 			return errors.New("the row groups have fewer rows than the file")
 		}
 		c.groupEnd += groups[c.groups].NumRows()
 	}
-	group := groups[c.groups-1]
-	skip := c.row - (c.groupEnd - group.NumRows())
-	err := c.Close()
-	for _, index := range c.leaves() {
-		err = errors.Join(err, checkPages(c.file, &c.file.Metadata().RowGroups[c.groups-1].Columns[index].MetaData))
-	}
-	if err != nil {
-		return err
-	}
-	for _, col := range c.columns {
-		col.pages, col.skip = group.ColumnChunks()[col.index].Pages(), skip
-	}
-	return c.nested.open(group, skip)
-}
-
-// leaves returns the indexes of the columns that it reads.
-func (c *cursor[T]) leaves() (indexes []int) {
-	for _, col := range c.columns {
-		indexes = append(indexes, col.index)
-	}
-	if c.nested != nil {
-		indexes = append(indexes, c.nested.leaves...)
-	}
-	return indexes
-}
-
-func (c *cursor[T]) Close() error {
-	err := c.nested.close()
-	for _, col := range c.columns {
-		if col.release(); col.pages != nil {
-			err, col.pages = errors.Join(err, col.pages.Close()), nil
+	r.group = groups[c.groups-1]
+	r.skip = c.row - (c.groupEnd - r.group.NumRows())
+	var size int64
+	for i := range c.stations {
+		for _, leaf := range c.stations[i].leaves() {
+			chunk := &c.footer.Metadata().RowGroups[c.groups-1].Columns[leaf].MetaData
+			size, err = size+chunk.TotalUncompressedSize, errors.Join(err, checkPages(c.footer, chunk))
 		}
 	}
+	c.rowBytes = min(max(size/r.group.NumRows(), 1), MaxPageBytes)
 	return err
 }
 
-// A column fills one field of each item.
-type column struct {
-	field format.Field
-	index int
-	set   setter
-
-	pages  pq.Pages // nil unless a row group is open
-	skip   int64    // rows that an earlier cursor has read
-	page   pq.Page
-	values pq.ValueReader // nil between pages
-}
-
-// read notes the first fault of each item. buf is scratch space for a value per item.
-func (c *column) read(items reflect.Value, buf []pq.Value, faults []error) error {
-	for row := 0; row < len(buf); {
-		if c.values == nil {
-			if err := c.nextPage(); err != nil {
-				return err
-			}
-		}
-		n, err := c.values.ReadValues(buf[row:])
-		skipped := int(min(c.skip, int64(n)))
-		c.skip -= int64(skipped)
-		for _, v := range buf[row+skipped : row+n] {
-			if fault := c.fill(c.field.Of(items.Index(row)), v); fault != nil && faults[row] == nil {
-				faults[row] = fmt.Errorf("column %q: %w", c.field.Name, fault)
-			}
-			row++
-		}
-		if errors.Is(err, io.EOF) {
-			c.release()
-		} else if err != nil {
-			return err
-		}
+func (c *cursor[T]) Close() (err error) {
+	for i := range c.stations {
+		err = errors.Join(err, c.stations[i].close())
 	}
-	return nil
-}
-
-func (c *column) fill(field reflect.Value, v pq.Value) error {
-	switch {
-	case !v.IsNull():
-		return c.set(field, v)
-	case c.field.Optional || field.Kind() == reflect.Slice:
-		return nil
-	}
-	return errors.New("the value is null; make its field a pointer or tag it `parquet:\",optional\"` if that is no mistake")
-}
-
-func (c *column) nextPage() (err error) {
-	if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
-		return errTooFewValues
-	} else if err != nil {
-		return err
-	}
-	c.values = c.page.Values()
-	return nil
-}
-
-func (c *column) release() {
-	if c.values != nil {
-		pq.Release(c.page)
-		c.page, c.values = nil, nil
-	}
+	return err
 }

@@ -27,10 +27,11 @@ func TestACursorResumesAtAnyRow(t *testing.T) {
 		for lo := range len(want) + 1 {
 			c, err := input[row]{fields}.Open(t.Context(), &format.File{Path: path, Size: info.Size()}, content, format.Range{Lo: int64(lo), Hi: math.MaxInt64})
 			var got []row
+			r := format.NewReader(c)
 			for batch := new(format.Batch[row]); err == nil; got = append(got, batch.Items...) {
-				err = c.Read(batch)
+				err = r.Read(batch, 1)
 			}
-			if !errors.Is(err, io.EOF) || fmt.Sprint(got) != fmt.Sprint(want[lo:]) || c.Close() != nil {
+			if !errors.Is(err, io.EOF) || fmt.Sprint(got) != fmt.Sprint(want[lo:]) || r.Close() != nil {
 				t.Errorf("%s from row %d: got %v and the error %v", path, lo, got, err)
 			}
 		}

@@ -12,12 +12,12 @@ import (
 	"github.com/ramjet/ramjet/internal/format"
 )
 
-// A nested has the library assemble the fields that are not plain, in a struct of only those. A nil one does nothing.
+// A nested is the [fieldReader] of the fields that are not plain. It has the library assemble a struct of only those.
 type nested struct {
-	fields []format.Field
-	leaves []int // the file's columns that it reads
-	schema *pq.Schema
-	record reflect.Value
+	fields  []format.Field
+	columns []int
+	schema  *pq.Schema
+	record  reflect.Value
 
 	rows pq.Rows // nil unless a row group is open
 	row  [1]pq.Row
@@ -25,9 +25,6 @@ type nested struct {
 
 // newNested takes fields whose names are exactly those of the file's columns.
 func newNested(fields []format.Field, file *pq.Schema) (_ *nested, err error) {
-	if len(fields) == 0 {
-		return nil, nil
-	}
 	defer catch(&err)
 	var declared []reflect.StructField
 	for i, f := range fields {
@@ -45,7 +42,7 @@ func newNested(fields []format.Field, file *pq.Schema) (_ *nested, err error) {
 		case describeType(have.Node.Type()) != describeType(want.Node.Type()):
 			return nil, fmt.Errorf("column %s is of the type %v, and its field of the type %v", strings.Join(path, "."), have.Node.Type(), want.Node.Type())
 		default:
-			n.leaves = append(n.leaves, have.ColumnIndex)
+			n.columns = append(n.columns, have.ColumnIndex)
 		}
 	}
 	return n, nil
@@ -65,10 +62,9 @@ func describeType(t pq.Type) string {
 	return strings.NewReplacer("INT(64,true)", "INT64", "INT(32,true)", "INT32", "BYTE_ARRAY", "STRING", "UTC=false", "UTC=true").Replace(t.String())
 }
 
+func (n *nested) leaves() []int { return n.columns }
+
 func (n *nested) open(group pq.RowGroup, skip int64) error {
-	if n == nil {
-		return nil
-	}
 	conversion, err := pq.Convert(n.schema, group.Schema())
 	if err != nil {
 		return err
@@ -79,8 +75,8 @@ func (n *nested) open(group pq.RowGroup, skip int64) error {
 	return n.rows.SeekToRow(skip)
 }
 
-func (n *nested) read(items reflect.Value) error {
-	for row := 0; n != nil && row < items.Len(); row++ {
+func (n *nested) read(r *rows) error {
+	for row := range r.items.Len() {
 		switch got, err := n.rows.ReadRows(n.row[:]); {
 		case err != nil && !errors.Is(err, io.EOF):
 			return err
@@ -92,17 +88,17 @@ func (n *nested) read(items reflect.Value) error {
 			return err
 		}
 		for i := range n.fields {
-			n.fields[i].Of(items.Index(row)).Set(n.record.Field(i))
+			n.fields[i].Of(r.items.Index(row)).Set(n.record.Field(i))
 		}
 	}
 	return nil
 }
 
 func (n *nested) close() error {
-	if n == nil || n.rows == nil {
+	if n.rows == nil {
 		return nil
 	}
-	rows := n.rows
+	open := n.rows
 	n.rows = nil
-	return rows.Close()
+	return open.Close()
 }

@@ -28,7 +28,7 @@ import (
 // is a pointer or is tagged optional. A value that does not fit its field is a bad record too.
 // Within nested structs, slices and maps, names and types must be exactly the file's.
 //
-// A record's position is the index of its row. Where order does not matter, row groups are read at the same time.
+// A record's position is the index of its row. Several cores read a file at once, whether or not order matters.
 func Source[T any](files source.FileSource[string]) source.FileSource[T] {
 	fields, _, err := describe[T]()
 	return files.As(input[T]{fields}, err)
@@ -84,11 +84,11 @@ func (in input[T]) Open(_ context.Context, file *format.File, content *os.File, 
 	if err != nil {
 		return nil, err
 	}
-	c := &cursor[T]{path: file.Path, file: footer, row: r.Lo, hi: r.Hi}
-	if c.columns, c.nested, err = bind(in.fields, footer.Schema()); err != nil {
+	readers, err := bind(in.fields, footer.Schema())
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	}
-	return c, nil
+	return newCursor[T](file, footer, readers, r), nil
 }
 
 func readFooter(file *format.File, content *os.File) (footer *pq.File, err error) {
@@ -108,14 +108,14 @@ func readFooter(file *format.File, content *os.File) (footer *pq.File, err error
 }
 
 // bind finds each field's column. Plain values get a reader each, and the library assembles the rest.
-func bind(fields []format.Field, schema *pq.Schema) (columns []*column, rest *nested, err error) {
+func bind(fields []format.Field, schema *pq.Schema) (readers []fieldReader, err error) {
 	var names []string
 	for _, node := range schema.Fields() {
 		names = append(names, node.Name())
 	}
 	bound, err := format.Bind(fields, names)
 	if err := errors.Join(err, format.Unbound(fields, bound, names, "parquet")); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var others []format.Field
 	for i, f := range fields {
@@ -129,14 +129,17 @@ func bind(fields []format.Field, schema *pq.Schema) (columns []*column, rest *ne
 		leaf, _ := schema.Lookup(f.Name)
 		node := schema.Fields()[bound[i]]
 		if !node.Leaf() || node.Repeated() {
-			return nil, nil, fmt.Errorf("column %q is nested or repeated, and so does not fit the %v field %s", f.Name, f.Type, f.GoName)
+			return nil, fmt.Errorf("column %q is nested or repeated, and so does not fit the %v field %s", f.Name, f.Type, f.GoName)
 		}
 		set := setterOf(f.Type, node.Type())
 		if set == nil {
-			return nil, nil, fmt.Errorf("column %q is of the type %v, which does not fit the %v field %s", f.Name, node.Type(), f.Type, f.GoName)
+			return nil, fmt.Errorf("column %q is of the type %v, which does not fit the %v field %s", f.Name, node.Type(), f.Type, f.GoName)
 		}
-		columns = append(columns, &column{field: f, index: leaf.ColumnIndex, set: set})
+		readers = append(readers, &column{field: f, index: leaf.ColumnIndex, set: set})
 	}
-	rest, err = newNested(others, schema)
-	return columns, rest, err
+	if len(others) == 0 {
+		return readers, nil
+	}
+	rest, err := newNested(others, schema)
+	return append(readers, rest), err
 }

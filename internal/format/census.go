@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A Census finds the fields of a struct that no JSON record fills. It is not safe for concurrent use.
+// A Census finds the fields of a struct that no JSON record fills. It is not safe for concurrent use until it is done.
 type Census struct {
 	unfilled []member
 	records  int
@@ -68,9 +68,11 @@ func (c *Census) Err() error {
 		strings.Join(names, " or "), c.example[:min(len(c.example), 50)])
 }
 
-// count does nothing on a nil census.
+// isCounting is false for a nil census.
+func (c *Census) isCounting() bool { return c != nil && !c.Done() }
+
 func (c *Census) count(value []byte) {
-	if c == nil || c.Done() {
+	if !c.isCounting() {
 		return
 	}
 	record := membersOf(value)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -66,21 +67,45 @@ func newZstdReader(r io.Reader) (io.ReadCloser, error) {
 	return d.IOReadCloser(), nil
 }
 
+// A stream is the text of a file, from its start.
+type stream struct {
+	io.ReadCloser
+	content *countingReader
+}
+
+// through returns how much of the file itself has been read.
+func (s *stream) through() int64 { return s.content.count.Load() }
+
+type countingReader struct {
+	from  io.Reader
+	count atomic.Int64
+}
+
+func (r *countingReader) Read(p []byte) (int, error) {
+	n, err := r.from.Read(p)
+	r.count.Add(int64(n))
+	return n, err
+}
+
 // decompress returns the text of a file. A compressed one is unpacked on another core, ahead of its reader.
-func decompress(file *File, content io.Reader) io.ReadCloser {
-	c := compressionOf(file.Path)
-	if c == nil {
-		return io.NopCloser(content)
+func decompress(file *File, from io.Reader) *stream {
+	content := &countingReader{from: from}
+	if c := compressionOf(file.Path); c != nil {
+		return &stream{c.unpack(file, content), content}
 	}
+	return &stream{io.NopCloser(content), content}
+}
+
+func (c *compression) unpack(file *File, content *countingReader) io.ReadCloser {
 	return readAhead(func(to io.Writer) error {
-		gauge := &expansionGauge{from: content, to: to, limit: file.MaxExpansion}
-		r, err := c.newReader(gauge)
+		gauge := &expansionGauge{read: &content.count, to: to, limit: file.MaxExpansion}
+		r, err := c.newReader(content)
 		if err == nil {
 			_, err = io.Copy(gauge, struct{ io.Reader }{r}) // gzip's WriteTo takes a cut-off header for the end
 			_ = r.Close()                                   // it could only repeat the error
 		}
 		switch {
-		case gauge.read == 0 || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		case content.count.Load() == 0 || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 			err = errors.New("it is cut short")
 		case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
 			err = fmt.Errorf("it needs a window of more than the limit of %d MiB", maxWindowBytes>>20)
@@ -91,21 +116,15 @@ func decompress(file *File, content io.Reader) io.ReadCloser {
 	})
 }
 
-// An expansionGauge stands on both sides of a decompressor, and stops it if far more comes out than goes in.
+// An expansionGauge takes what comes out of a decompressor, and stops it if that is far more than it has read.
 type expansionGauge struct {
-	from                 io.Reader
-	to                   io.Writer
-	read, written, limit int64
-}
-
-func (g *expansionGauge) Read(p []byte) (int, error) {
-	n, err := g.from.Read(p)
-	g.read += int64(n)
-	return n, err
+	to             io.Writer
+	read           *atomic.Int64
+	written, limit int64
 }
 
 func (g *expansionGauge) Write(p []byte) (int, error) {
-	if g.written += int64(len(p)); g.written > freeBytes && g.written/g.read > g.limit {
+	if g.written += int64(len(p)); g.written > freeBytes && g.written/g.read.Load() > g.limit {
 		return 0, fmt.Errorf("it expands to more than %d times its size; raise MaxExpansion if that is no mistake", g.limit)
 	}
 	return g.to.Write(p)

@@ -33,7 +33,7 @@ type Header struct {
 
 	rows, rowsBelow int // seen so far, and since the nearest
 	numbers         numberStyle
-	cells           []cell
+	width           int // how many cells that row has
 }
 
 func (t *table) newHeader() *Header {
@@ -115,8 +115,8 @@ func (h *Header) try(row string) error {
 		}
 		bound, err := Bind(h.fields, columns)
 		matches := len(slices.DeleteFunc(slices.Clone(bound), func(column int) bool { return column < 0 }))
-		if matches > best.matches || matches == best.matches && len(cells) > len(best.cells) && len(best.cells) != len(h.Columns) {
-			best.separator, best.columns, best.bound, best.matches, best.cells, conflict = separator, columns, bound, matches, cells, err
+		if matches > best.matches || matches == best.matches && len(cells) > best.width && best.width != len(h.Columns) {
+			best.separator, best.columns, best.bound, best.matches, best.width, conflict = separator, columns, bound, matches, len(cells), err
 		}
 	}
 	h.rows, h.rowsBelow = h.rows+1, h.rowsBelow+1

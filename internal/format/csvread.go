@@ -36,8 +36,9 @@ func CSV[T any](d Dialect) (Text[T], error) {
 		bound, conflict := Bind(t.fields, d.Columns)
 		err = cmp.Or(conflict, Unbound(t.fields, bound, d.Columns, "csv"))
 	}
-	return Text[T]{table: t, decode: func(_ string, h *Header, lines *text.Lines, last []T) []T {
-		return decodeEach(lines, last, func(row string, item *T) error { return h.fill(unsafe.Pointer(item), row) })
+	return Text[T]{table: t, parses: true, decode: func(_ string, h *Header, lines *text.Lines, last []T) []T {
+		var cells []cell
+		return decodeEach(lines, last, func(row string, item *T) error { return h.fill(unsafe.Pointer(item), row, &cells) })
 	}}, err
 }
 
@@ -57,10 +58,10 @@ func unfitError[T any](f Field, lacking string) error {
 	return fmt.Errorf("field %s of %v is a %v, which does not fit a cell; make it an encoding.%s, or tag it `csv:\"-\"`", f.GoName, reflect.TypeFor[T](), f.Type, lacking)
 }
 
-// fill sets the fields of a zero struct from a row.
-func (h *Header) fill(item unsafe.Pointer, row string) error {
-	cells, err := splitCells(h.cells[:0], row, h.separator)
-	if h.cells = cells; err != nil {
+// fill sets the fields of a zero struct from a row. It changes nothing of the header, which several cores may share.
+func (h *Header) fill(item unsafe.Pointer, row string, scratch *[]cell) error {
+	cells, err := splitCells((*scratch)[:0], row, h.separator)
+	if *scratch = cells; err != nil {
 		return fmt.Errorf("%s: %w", h.label(len(cells)), err)
 	}
 	if err := h.checkRow(cells); err != nil {

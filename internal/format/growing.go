@@ -34,9 +34,10 @@ func (t Text[T]) ReadFinished(g *Growing, file *File, content io.ReaderAt, excer
 	if next, err = g.ranges.ReadFinished(content, excerpt, lo, &b.lines); err != nil {
 		return lo, err
 	}
-	if err := t.decodeFrom(0, file.Name, g.header, b); err != nil {
+	if err := g.header.take(&b.lines); err != nil {
 		return lo, err
 	}
+	t.decodeLines(file.Name, g.header, b)
 	if g.header.isHopeless() {
 		return lo, fmt.Errorf("%s: %w", file.Path, g.header.complaint())
 	}

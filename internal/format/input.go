@@ -5,6 +5,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -29,13 +30,23 @@ type Divider interface {
 	Cuts(file *File, bytes int64) ([]int64, error)
 }
 
-// A Cursor reads a range of a file.
+// A Cursor reads a range of a file, in two steps, so that a [Reader] can give the costly one to several cores.
 type Cursor[T any] interface {
-	// Read replaces the content of the batch, which may then be empty. It returns [io.EOF] with the last one.
-	Read(*Batch[T]) error
-	// Position is where the records that have not been read start.
-	Position() int64
+	// Next takes the next records for a batch, and returns [io.EOF] with the last. It does what must be done
+	// in order, and returns the rest, if there is any. It is not called again after an error.
+	Next(*Batch[T]) (Decode, error)
 	Close() error
+}
+
+// A Decode completes a batch. It is called exactly once, perhaps while the cursor takes and decodes later ones.
+type Decode func() error
+
+// Finish calls d unless it is nil, and returns its error or else the cursor's.
+func (d Decode) Finish(cursorErr error) error {
+	if d == nil {
+		return cursorErr
+	}
+	return cmp.Or(d(), cursorErr)
 }
 
 // A Range stands for the records whose positions are from Lo to before Hi.
@@ -54,8 +65,13 @@ type Batch[T any] struct {
 	Items     []T
 	Positions []int64 // of Items
 	Bad       []BadRecord
+	// Next is the position where the later records start, and Through about how many bytes on disk come before them.
+	Next, Through int64
+	// Size is about how many bytes the records had before they were decoded.
+	Size int64
 
 	lines text.Lines
+	text  []byte
 }
 
 // A BadRecord is one that gives no item.
@@ -84,4 +100,12 @@ type File struct {
 
 	makeRanges sync.Once
 	ranges     *text.Ranges
+}
+
+// BytesBefore estimates how many of the file's bytes come before a position, from the position of its end.
+func (f *File) BytesBefore(position, end int64) int64 {
+	if position >= end {
+		return f.Size
+	}
+	return int64(float64(position) / float64(end) * float64(f.Size))
 }

@@ -136,7 +136,7 @@ func JSONLines[T any](dialect Dialect, census *Census) Text[T] {
 		return err
 	}
 	decode := func(_ string, _ *Header, lines *text.Lines, last []T) []T { return decodeEach(lines, last, parse) }
-	return Text[T]{decode: decode, copies: true}
+	return Text[T]{decode: decode, copies: true, parses: true, census: census}
 }
 
 // JSONLinesOutput returns the output that writes each item as a line of JSON.

@@ -3,6 +3,7 @@ package format
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
@@ -10,10 +11,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
-
-	"github.com/ramjet/ramjet/internal/text"
 )
 
 // JSONArray returns the input whose files are each one array of records. It shows each record to the census, unless that is nil.
@@ -31,55 +28,97 @@ func (jsonArray[T]) Cuts(*File, int64) ([]int64, error) { return nil, nil }
 
 func (a jsonArray[T]) Open(_ context.Context, file *File, content *os.File, r Range) (Cursor[T], error) {
 	c := &arrayCursor[T]{jsonArray: a, file: file, stream: decompress(file, content), lo: r.Lo}
-	c.seen.text = bufio.NewReaderSize(file.Charset.NewDecoder(bufio.NewReaderSize(c.stream, writeBytes)), writeBytes)
-	c.in = jsontext.NewDecoder(&c.seen, a.strict)
+	c.cutter = newArrayCutter(file.Charset.NewDecoder(bufio.NewReaderSize(c.stream, pieceBytes)))
 	return c, nil
 }
 
 type arrayCursor[T any] struct {
 	jsonArray[T]
 	file   *File
-	stream io.ReadCloser
-	seen   recording
-	in     *jsontext.Decoder
-	shift  int64 // from the decoder's offsets to the text's
+	stream *stream
+	cutter arrayCutter
 	lo     int64 // the elements before here were read by an earlier cursor
 }
 
-func (c *arrayCursor[T]) offset() int64   { return c.shift + c.in.InputOffset() }
-func (c *arrayCursor[T]) Position() int64 { return max(c.lo, c.offset()) }
-func (c *arrayCursor[T]) Close() error    { return c.stream.Close() }
+func (c *arrayCursor[T]) Close() error { return c.stream.Close() }
 
-func (c *arrayCursor[T]) Read(b *Batch[T]) (err error) {
+func (c *arrayCursor[T]) Next(b *Batch[T]) (Decode, error) {
 	b.Reset()
-	start := c.offset()
-	if c.seen.dropBefore(start); start == 0 {
-		err = c.enter()
+	piece := c.cutter.cut(b.text)
+	b.text, b.Size = piece.text, int64(len(piece.text))
+	b.Next, b.Through = max(c.lo, c.cutter.next.offset), c.stream.through()
+	if piece.end == nil && b.Next == c.lo {
+		return nil, nil
 	}
-	for err == nil && c.offset() < start+writeBytes {
-		switch {
-		case c.in.PeekKind() == ']':
-			err = c.leave()
-		case c.offset() < c.lo:
-			err = c.in.SkipValue()
-		default:
-			err = c.readElement(b)
-		}
+	d := &pieceDecoder[T]{arrayCursor: c, arrayPiece: piece, batch: b}
+	if c.census.isCounting() {
+		return nil, cmp.Or(d.decode(), piece.end)
 	}
-	if err == nil || err == io.EOF { //nolint:errorlint // only the end of the array is bare
-		return err
-	}
-	at := c.offset()
-	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
-		at = c.shift + syntax.ByteOffset
-	}
-	return c.errorAt(at, describeJSON(err))
+	return d.decode, piece.end
 }
 
-func (c *arrayCursor[T]) enter() error {
-	token, err := c.in.ReadToken()
+// A pieceDecoder fills a batch from a piece. It changes nothing of the cursor.
+type pieceDecoder[T any] struct {
+	*arrayCursor[T]
+	arrayPiece
+	batch *Batch[T]
+
+	in    jsontext.Decoder
+	shift int // from the decoder's offsets to indexes in the text
+	// Lines have been counted up to an index, for the latest error.
+	counted, lines int
+}
+
+func (d *pieceDecoder[T]) index() int { return d.shift + int(d.in.InputOffset()) }
+
+func (d *pieceDecoder[T]) decode() (err error) {
+	if d.offset == 0 {
+		err = d.enter()
+	} else {
+		err = d.restart("[0", 0) // the piece starts with a comma
+	}
+	for err == nil {
+		switch {
+		case d.end == nil && d.skipSpace(d.index()) == len(d.text)-1 && d.text[d.index()-1] != '[':
+			return nil // only the closing comma is left, and an element is before it
+		case d.in.PeekKind() == ']':
+			err = d.leave()
+		default:
+			err = d.readElement(d.nextElement())
+		}
+	}
+	if err == io.EOF && d.isLast() { //nolint:errorlint // only the end of the array is bare
+		return nil
+	}
+	if syntax, is := errors.AsType[*jsontext.SyntacticError](err); is {
+		return d.errorAt(d.shift+int(syntax.ByteOffset), describeJSON(err))
+	}
+	if errors.Is(err, d.end) {
+		err = d.end // without the library's words around it
+	}
+	return d.errorAt(d.nextElement(), err)
+}
+
+// start has the decoder read a prefix, and then the text from an index.
+func (d *pieceDecoder[T]) start(prefix string, at int) {
+	d.shift = at - len(prefix)
+	d.in.Reset(io.MultiReader(bytes.NewBufferString(prefix), bytes.NewReader(d.text[at:]), failingReader{cmp.Or(d.end, io.EOF)}), d.strict)
+}
+
+// restart is start for a prefix that opens an array. It passes over the first element.
+func (d *pieceDecoder[T]) restart(prefix string, at int) error {
+	d.start(prefix, at)
+	if _, err := d.in.ReadToken(); err != nil {
+		return err
+	}
+	return d.in.SkipValue()
+}
+
+func (d *pieceDecoder[T]) enter() error {
+	d.start("", 0)
+	token, err := d.in.ReadToken()
 	switch {
-	case errors.Is(err, io.EOF) && !c.file.AllowEmpty:
+	case errors.Is(err, io.EOF) && !d.file.AllowEmpty:
 		return errEmptyFile
 	case err == nil && token.Kind() != '[':
 		return errors.New("the file is not one JSON array; if it has a record on each line, read it with JSONLines")
@@ -87,84 +126,65 @@ func (c *arrayCursor[T]) enter() error {
 	return err
 }
 
-func (c *arrayCursor[T]) leave() (err error) {
-	if _, err = c.in.ReadToken(); err == nil {
-		if _, err = c.in.ReadToken(); err == nil {
+func (d *pieceDecoder[T]) leave() (err error) {
+	if _, err = d.in.ReadToken(); err == nil {
+		if _, err = d.in.ReadToken(); err == nil {
 			return errors.New("more follows the array")
 		}
 	}
 	return err
 }
 
-// readElement decodes straight from the stream, and goes back to the recording only for a bad record.
-func (c *arrayCursor[T]) readElement(b *Batch[T]) error {
-	at, n := c.offset(), len(b.Items)
-	c.seen.mark, b.Items = at, append(b.Items, *new(T))
-	err := json.UnmarshalDecode(c.in, &b.Items[n])
-	if _, is := errors.AsType[*json.SemanticError](err); err != nil && !is {
-		return err
+// nextElement returns the index at which the decoder's next element starts.
+func (d *pieceDecoder[T]) nextElement() int {
+	at := d.skipSpace(max(d.index(), 0))
+	if at < len(d.text) && d.text[at] == ',' {
+		return d.skipSpace(at + 1)
 	}
-	for rest := c.seen.from(at); len(rest) > 0 && (rest[0] <= ' ' || rest[0] == ','); rest = rest[1:] {
+	return at
+}
+
+func (d *pieceDecoder[T]) skipSpace(at int) int {
+	for at < len(d.text) && (d.text[at] == ' ' || d.text[at] == '\n' || d.text[at] == '\r' || d.text[at] == '\t') {
 		at++
 	}
+	return at
+}
+
+// readElement decodes the element that starts at an index.
+func (d *pieceDecoder[T]) readElement(at int) error {
+	b, position := d.batch, d.offset+int64(at)
+	if position < d.lo {
+		return d.in.SkipValue()
+	}
+	n := len(b.Items)
+	b.Items = append(b.Items, *new(T))
+	err := json.UnmarshalDecode(&d.in, &b.Items[n])
 	if err != nil {
-		if err := c.skipAfresh(at); err != nil {
+		if _, is := errors.AsType[*json.SemanticError](err); !is {
+			return err
+		}
+		if err := d.restart("[", at); err != nil { // a decoder cannot go on within an element that it has failed on
 			return err
 		}
 	}
-	value := c.seen.from(at)[:c.offset()-at]
-	c.census.count(value)
-	if err := c.retry(value, &b.Items[n], err); err != nil {
-		b.Items, b.Bad = b.Items[:n], append(b.Bad, BadRecord{Raw: string(value), Offset: at, Err: c.errorAt(at, err)})
+	value := d.text[at:d.index()]
+	d.census.count(value)
+	if err := d.retry(value, &b.Items[n], err); err != nil {
+		b.Items, b.Bad = b.Items[:n], append(b.Bad, BadRecord{Raw: string(value), Offset: position, Err: d.errorAt(at, err)})
 	} else {
-		b.Positions = append(b.Positions, at)
+		b.Positions = append(b.Positions, position)
 	}
 	return nil
 }
 
-// skipAfresh passes over the element at an offset, as the first of a new array. A decoder cannot go on within one that it has failed on.
-func (c *arrayCursor[T]) skipAfresh(at int64) error {
-	c.seen.next, c.shift = at, at-1
-	c.in.Reset(io.MultiReader(strings.NewReader("["), &c.seen), c.strict)
-	if _, err := c.in.ReadToken(); err != nil {
-		return err
-	}
-	return c.in.SkipValue()
+// errorAt blames an index of the text. They must not fall from call to call.
+func (d *pieceDecoder[T]) errorAt(at int, cause error) error {
+	at = min(max(at, d.counted), len(d.text))
+	d.counted, d.lines = at, d.lines+bytes.Count(d.text[d.counted:at], []byte("\n"))
+	return fmt.Errorf("%s, line %d: %w", d.file.Path, d.line+d.lines, cause)
 }
 
-func (c *arrayCursor[T]) errorAt(offset int64, cause error) error {
-	return fmt.Errorf("%s, line %d: %w", c.file.Path, c.seen.lineAt(offset), cause)
-}
+type failingReader struct{ err error }
 
-// A recording is a reader that keeps what it has read of late, and can give it again.
-type recording struct {
-	text  io.Reader
-	kept  []byte
-	base  int64 // the offset of kept[0]
-	next  int64 // the offset of what Read gives next
-	mark  int64 // where the current element starts, or later
-	lines int   // those that end before base
-}
-
-func (r *recording) Read(p []byte) (n int, err error) {
-	if r.next-r.mark > text.MaxLineBytes {
-		return 0, fmt.Errorf("the record is longer than the limit of %d MiB (MaxLineBytes)", text.MaxLineBytes>>20)
-	}
-	if n = copy(p, r.from(r.next)); n == 0 {
-		n, err = r.text.Read(p)
-		r.kept = append(r.kept, p[:n]...)
-	}
-	r.next += int64(n)
-	return n, err
-}
-
-func (r *recording) from(offset int64) []byte { return r.kept[offset-r.base:] }
-
-func (r *recording) lineAt(offset int64) int {
-	return 1 + r.lines + bytes.Count(r.kept[:min(max(offset-r.base, 0), int64(len(r.kept)))], []byte("\n"))
-}
-
-func (r *recording) dropBefore(offset int64) {
-	r.lines = r.lineAt(offset) - 1
-	r.kept, r.base, r.mark = slices.Delete(r.kept, 0, int(offset-r.base)), offset, offset
-}
+func (r failingReader) Read([]byte) (int, error) { return 0, r.err }

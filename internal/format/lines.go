@@ -15,6 +15,9 @@ import (
 type Text[T any] struct {
 	table  *table // nil unless files have a header
 	copies bool   // items share no memory with their lines
+	// parses says that decode is worth another core, and may have the lines in any order once the census is done.
+	parses bool
+	census *Census
 	// decode returns the items of the lines, in the memory of last. It leaves only their offsets in lines.
 	decode func(file string, header *Header, lines *text.Lines, last []T) []T
 }
@@ -100,28 +103,40 @@ func (t Text[T]) Open(ctx context.Context, file *File, content *os.File, r Range
 type lineCursor[T any] struct {
 	format Text[T]
 	file   *File
-	stream io.ReadCloser // nil unless the file is read from its start
+	stream *stream // nil unless the file is read from its start
 	lines  *text.Reader
 	header *Header
 	lo     int64 // a stream's lines before here are read only for the header
 }
 
-func (c *lineCursor[T]) Read(b *Batch[T]) error {
+func (c *lineCursor[T]) Next(b *Batch[T]) (Decode, error) {
 	b.lines.Borrow = c.format.copies
+	start := c.lines.Offset()
 	end := c.lines.Read(&b.lines)
 	if end != nil && !errors.Is(end, io.EOF) {
-		return end
+		return nil, end
 	}
-	if err := c.format.decodeFrom(c.lo, c.file.Name, c.header, b); err != nil {
-		return err
+	if err := c.header.take(&b.lines); err != nil {
+		return nil, err
 	}
 	if end != nil && c.header.isMissing() && (c.header.rows > 0 || !c.file.AllowEmpty) {
-		return fmt.Errorf("%s: %w", c.file.Path, c.header.complaint())
+		return nil, fmt.Errorf("%s: %w", c.file.Path, c.header.complaint())
 	}
-	return end
+	b.lines.DropBefore(c.lo)
+	next := c.lines.Offset()
+	b.Next, b.Through, b.Size = max(c.lo, next), next, next-start
+	if c.stream != nil {
+		b.Through = c.stream.through()
+	}
+	decode := func() error {
+		c.format.decodeLines(c.file.Name, c.header, b)
+		return nil
+	}
+	if !c.format.parses || c.format.census.isCounting() {
+		return nil, Decode(decode).Finish(end)
+	}
+	return decode, end
 }
-
-func (c *lineCursor[T]) Position() int64 { return max(c.lo, c.lines.Offset()) }
 
 func (c *lineCursor[T]) Close() error {
 	if c.stream == nil {
@@ -130,13 +145,8 @@ func (c *lineCursor[T]) Close() error {
 	return c.stream.Close()
 }
 
-// decodeFrom fills the batch from those of its lines that are below the header and start at lo or later.
-func (t Text[T]) decodeFrom(lo int64, file string, header *Header, b *Batch[T]) error {
-	if err := header.take(&b.lines); err != nil {
-		return err
-	}
-	b.lines.DropBefore(lo)
+// decodeLines fills the batch from its lines, which are all below the header.
+func (t Text[T]) decodeLines(file string, header *Header, b *Batch[T]) {
 	b.Items = t.decode(file, header, &b.lines, b.Items)
 	b.Positions, b.Bad = b.lines.Offsets, b.lines.Invalid
-	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/connector/parquet"
+	"github.com/ramjet/ramjet/metrics"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
@@ -49,7 +50,8 @@ func (k kind) save(t testing.TB, orders []order) source.FileSource[order] {
 }
 
 // runWithFailures runs a job on so many orders. Three times on the way it takes a snapshot, and fails a little later.
-func runWithFailures(t *testing.T, members, orders int, build func(p *ramjet.Pipeline, stumble func(order) (order, error))) {
+// It returns how far the source was at the end.
+func runWithFailures(t *testing.T, members, orders int, build func(p *ramjet.Pipeline, stumble func(order) (order, error))) metrics.Stage {
 	var seen, crawlFrom atomic.Int64
 	var fail atomic.Bool
 	definition := ramjet.Define("copy", func(p *ramjet.Pipeline, _ struct{}) error {
@@ -98,6 +100,7 @@ func runWithFailures(t *testing.T, members, orders int, build func(p *ramjet.Pip
 	}
 	crawlFrom.Store(math.MaxInt64)
 	check(t, job.Wait(t.Context()))
+	return filesStage(t, job)
 }
 
 func TestEachRecordIsCopiedOnceThroughRestarts(t *testing.T) {
@@ -105,11 +108,12 @@ func TestEachRecordIsCopiedOnceThroughRestarts(t *testing.T) {
 	for _, k := range kinds {
 		t.Run(k.extension, func(t *testing.T) {
 			in, single, rolled := k.save(t, orders), t.TempDir(), t.TempDir()
-			runWithFailures(t, 1, len(orders), func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
+			files := runWithFailures(t, 1, len(orders), func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
 				stage := p.ReadFrom(in).TryMap(stumble)
 				stage.WriteTo(k.sink(single).Single("out" + k.extension))
 				stage.WriteTo(k.sink(rolled).Extension(k.extension).RollBySize(100_000))
 			})
+			wantAllRead(t, files)
 			wantRead(t, k.source(source.Files(single).Glob("**")), orders...)
 			got, err := read(t, k.source(source.Files(rolled).Glob("*"+k.extension)))
 			check(t, err)
@@ -133,9 +137,10 @@ func TestAClusterSharesLargeFilesThroughRestarts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var sums []int64
-			runWithFailures(t, 2, c.n, func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
+			files := runWithFailures(t, 2, c.n, func(p *ramjet.Pipeline, stumble func(order) (order, error)) {
 				p.ReadFrom(c.in).TryMap(stumble).Aggregate(aggregate.Sum(func(o order) int64 { return o.Cents + 1 })).WriteTo(into(&sums))
 			})
+			wantAllRead(t, files)
 			wantItems(t, slices.Compact(sums), int64(c.n)*int64(c.n+1)/2)
 		})
 	}

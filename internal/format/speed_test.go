@@ -48,6 +48,24 @@ var contests = []contest{
 }
 
 func BenchmarkRead(b *testing.B) {
+	benchmarkRead(b, func(b *testing.B, from source.FileSource[order]) []int64 {
+		sums, err := ramjet.NewPipeline().ReadFrom(from).Aggregate(aggregate.Sum(func(o order) int64 { return o.Cents })).Collect(b.Context())
+		check(b, err)
+		return sums
+	})
+}
+
+// BenchmarkReadInOrder has a sink that needs the records in order, so one processor reads them.
+func BenchmarkReadInOrder(b *testing.B) {
+	benchmarkRead(b, func(b *testing.B, from source.FileSource[order]) []int64 {
+		p, sum := ramjet.NewPipeline(), int64(0)
+		p.ReadFrom(from).WriteTo(sink.Func(func(o order) error { sum += o.Cents; return nil }))
+		check(b, p.Run(b.Context()))
+		return []int64{sum}
+	})
+}
+
+func benchmarkRead(b *testing.B, sumCents func(*testing.B, source.FileSource[order]) []int64) {
 	for _, c := range contests {
 		b.Run(c.extension[1:], func(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "in"+c.extension)
@@ -57,11 +75,7 @@ func BenchmarkRead(b *testing.B) {
 				sum, err := c.readFile(path)
 				check(b, err)
 				wantItems(b, []int64{sum}, want)
-			}, func() {
-				sums, err := ramjet.NewPipeline().ReadFrom(c.source(source.Files(path))).Aggregate(aggregate.Sum(func(o order) int64 { return o.Cents })).Collect(b.Context())
-				check(b, err)
-				wantItems(b, sums, want)
-			})
+			}, func() { wantItems(b, sumCents(b, c.source(source.Files(path))), want) })
 		})
 	}
 }

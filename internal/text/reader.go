@@ -17,18 +17,20 @@ import (
 // blockBytes is about how much text the lines of one allocation hold, and so what a kept line pins.
 const blockBytes = 4 << 10
 
-// Lines is what one read gave. Each read reuses the slices, but not the strings' memory.
+// Lines is what one read gave. Each read into it reuses the slices, but not the strings' memory.
+// It may be used while its reader reads into another.
 type Lines struct {
 	Text    []string
 	Offsets []int64 // where in the input each of Text starts
 	Invalid []InvalidLine
-	// Borrow, which the caller sets, says that it keeps nothing of Text past the next read. That saves a copy.
+	// Borrow, which the caller sets, says that it keeps nothing of Text past the next read. That saves allocations.
 	Borrow bool
 
 	reader  *Reader
 	before  int64 // the lines that it had read before these
+	base    int64 // the offset from which the spans count
 	spans   []span
-	decoded []byte
+	scratch []byte // borrowed text, or a line as it is decoded
 }
 
 // An InvalidLine has bytes that are not valid in the charset, or was rejected.
@@ -55,7 +57,7 @@ func (l *Lines) Reject(i int, cause error) {
 
 // ErrorAt blames line i, by the input's name and the line's number.
 func (l *Lines) ErrorAt(i int, cause error) error {
-	i, _ = slices.BinarySearchFunc(l.spans, l.Offsets[i], func(s span, offset int64) int { return cmp.Compare(l.reader.offset(s.lo), offset) })
+	i, _ = slices.BinarySearchFunc(l.spans, l.Offsets[i], func(s span, offset int64) int { return cmp.Compare(l.base+int64(s.lo), offset) })
 	return l.errorAtSpan(i, cause)
 }
 
@@ -106,6 +108,9 @@ func (r *Reader) Read(lines *Lines) (err error) {
 	if errors.Is(err, ErrLineTooLong) {
 		return r.errorAt(r.linesRead, err)
 	}
+	if lines.base = r.base; cap(lines.scratch) > 4*mostReadBytes { // it grew for a long line
+		lines.scratch = nil
+	}
 	if len(lines.spans) > 0 && !r.shareUTF8(lines) {
 		r.decodeEach(lines)
 	}
@@ -125,7 +130,8 @@ func (r *Reader) shareUTF8(lines *Lines) bool {
 	}
 	block, lo := "", spans[0].lo // block is a copy of r.buf from lo on
 	if lines.Borrow {
-		block = unsafe.String(unsafe.SliceData(r.buf[lo:]), end-lo)
+		lines.scratch = append(lines.scratch[:0], r.buf[lo:end]...)
+		block = unsafe.String(unsafe.SliceData(lines.scratch), end-lo)
 	}
 	for _, line := range spans {
 		if line.hi > lo+len(block) {
@@ -140,15 +146,12 @@ func (r *Reader) shareUTF8(lines *Lines) bool {
 func (r *Reader) decodeEach(lines *Lines) {
 	for i, line := range lines.spans {
 		raw, offset := r.buf[line.lo:line.hi], r.offset(line.lo)
-		if text, valid := r.decode(raw, &lines.decoded); valid {
+		if text, valid := r.decode(raw, &lines.scratch); valid {
 			lines.add(r.share(text), offset)
 			continue
 		}
 		cause := fmt.Errorf("%.60q is not valid %s; name the text's charset with the Charset option", raw, r.charset.name)
 		lines.Invalid = append(lines.Invalid, InvalidLine{string(raw), offset, lines.errorAtSpan(i, cause)})
-	}
-	if cap(lines.decoded) > mostReadBytes {
-		lines.decoded = nil
 	}
 }
 
