@@ -15,6 +15,7 @@ var layers = [][]string{
 	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
 	{"examples/ledger", "console", "ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
+	{"internal/backup"},
 	{"internal/plan", "internal/job", "internal/hzserver", "internal/api", "internal/untyped"},
 	{"source", "sink", "service", "internal/operator", "internal/exec"},
 	{"internal/hzclient", "internal/format"},
@@ -27,7 +28,7 @@ var layers = [][]string{
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
 	{"internal/transport", "internal/archive", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
 	{"internal/codec", "store"},
-	{"internal/flow", "internal/testmain"},
+	{"internal/flow", "internal/testmain", "internal/cache"},
 	{"access"},
 	{"metrics", "internal/connections", "internal/trust"},
 }

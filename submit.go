@@ -24,6 +24,9 @@ type JobConfig struct {
 	FromSnapshot string
 	// DropState lists the stages whose state in that snapshot is not wanted.
 	DropState []string
+	// Again starts a new job even if one of this name has completed that this Submit would otherwise
+	// return: one that was running when the member started, or that other members have submitted.
+	Again bool
 	// Retries is how often in a row a job that fails is restarted before it is suspended. The default is 8; -1 means never.
 	// In a cluster, the loss of a member or an outage of the store does not count.
 	Retries int
@@ -63,7 +66,9 @@ func (c JobConfig) spec(definition string) (job.Spec, error) {
 // the definition's, to read FromSnapshot, and all that the job's stages need.
 //
 // In a cluster the job runs on all the members that have this one's executable and the definition,
-// which must be in Config.Jobs. It outlives this member.
+// which must be in Config.Jobs. It outlives this member. Every member may submit a batch job as it starts, and
+// it runs once: a member's first Submit of a name also returns a job with the same arguments that has completed,
+// unless that had ended, and all who submitted it had left, before the member started. See JobConfig.Again.
 func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args A, cfg JobConfig) (*Job, error) {
 	if def == nil || def.build == nil {
 		return nil, errors.New("the job's definition is nil, or has no build function")
@@ -89,6 +94,7 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 	submitted, err := m.jobs.Submit(ctx, job.Submission{
 		Application: job.Application{Spec: spec, FromSnapshot: cfg.FromSnapshot, DropState: cfg.DropState},
 		Build:       build,
+		Again:       cfg.Again,
 		SameArgs: func(other job.Args) bool {
 			ours, _ := decodeArgs[A](spec.Args)
 			theirs, err := decodeArgs[A](other)

@@ -204,8 +204,8 @@ func encodePart(part *flow.Part, place func(*flow.Part) (extent, error)) (at ext
 }
 
 // cutName starts the names of the blobs of an execution's nth cut.
-func cutName(prefix string, epoch uint64, n int) string {
-	return fmt.Sprintf("%s%d-%d", prefix, epoch, n)
+func cutName(rec *record, epoch uint64, n int) string {
+	return fmt.Sprintf("%s%d-%d%s", rec.blobs(), epoch, n, nameTag(rec.Spec.Name))
 }
 
 // sweep deletes the blobs under a prefix that a record does not need. While the job is live, those

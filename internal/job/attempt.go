@@ -219,7 +219,7 @@ func (a *attempt) serveRunning(ctx context.Context, req *request) (final bool, e
 func (a *attempt) nextCut() string {
 	a.cuts++
 	a.cutAt = time.Now()
-	return cutName(a.file.record.blobs(), a.Job.Epoch, a.cuts)
+	return cutName(&a.file.record, a.Job.Epoch, a.cuts)
 }
 
 // snapshot makes a cut and commits it. It reports whether that was the final one.

@@ -39,6 +39,11 @@ const (
 	listMethod    method[struct{}, []admission]        = "list"
 	metricsMethod method[jobRequest, metrics.Job]      = "metrics"
 	sampleMethod  method[jobRequest, []metrics.Sample] = "sample"
+
+	captureMethod       method[holder, []record]       = "capture"
+	releaseMethod       method[string, struct{}]       = "release"
+	beginRestoreMethod  method[restoration, struct{}]  = "begin-restore"
+	finishRestoreMethod method[restoredJobs, struct{}] = "finish-restore"
 )
 
 type envelope struct {

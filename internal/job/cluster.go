@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,10 +52,11 @@ func Join(ctx context.Context, config ClusterConfig) Service {
 	c := &Cluster{ClusterConfig: config, handlers: map[string]handler{}, posts: map[string]*post{}}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.leaving, c.leave = context.WithCancel(c.life)
-	c.noteLiveJobs(ctx)
+	c.noteJobs(ctx)
 	c.serve(greetMethod, func(context.Context, string, struct{}) (none struct{}, _ error) { return none, nil })
 	c.serveAsHost()
 	c.serveAsCoordinator()
+	c.serveAsKeeper()
 	c.Endpoint.Handle(callService, c.answer)
 	c.Endpoint.Accept(dataService, c.accept)
 	c.goroutines.Go(c.coordinate)
@@ -62,13 +64,17 @@ func Join(ctx context.Context, config ClusterConfig) Service {
 	return c
 }
 
-// noteLiveJobs does without what it cannot read: a job that completes between now and its submission would then run again.
-func (c *Cluster) noteLiveJobs(ctx context.Context) {
+// noteJobs does without what it cannot read. A completed job is then taken for one that the member shares.
+func (c *Cluster) noteJobs(ctx context.Context) {
+	view, _ := c.Node.View()
 	keys, _ := c.Store.Keys(ctx, jobPrefix)
 	for _, key := range keys {
 		var rec record
 		if stored, err := c.Store.Get(ctx, key); err == nil && json.Unmarshal(stored.Value, &rec) == nil {
 			c.inherited.note(&rec)
+			if !rec.live() && !slices.ContainsFunc(rec.Submitters, func(id string) bool { return inView(view, id) }) {
+				c.inherited.past.Store(rec.Spec.Name, rec.ID)
+			}
 		}
 	}
 }
@@ -130,6 +136,8 @@ func (c *Cluster) holdOffice(office context.Context, t term) {
 	defer c.setManager(nil)
 	for pause(serving, 2*c.Lease) {
 		_ = m.adoptStrays(serving) // or the next time
+		view, _ := c.Node.View()
+		m.letGo(serving, func(by holder) bool { return !inView(view, by.Member) })
 	}
 }
 

@@ -12,10 +12,14 @@ var errEnded = errors.New("the job has ended")
 // cancel ends the job. Its sinks must first commit what its last snapshot holds, or that would be lost.
 func (r *runner) cancel(ctx context.Context) error {
 	err := r.settle(ctx)
-	switch {
-	case err == nil:
+	settled := err == nil
+	if settled {
 		err = r.finish(ctx, Cancelled)
-	case !isOver(r.status) && (!isOutage(err) || !r.manager.inCluster()):
+	}
+	switch {
+	case isDamage(err):
+		err = r.discard(ctx)
+	case !settled && !isOver(r.status) && (!isOutage(err) || !r.manager.inCluster()):
 		err = fmt.Errorf("job %q is suspended and not cancelled, as its sinks could not settle their transactions: %w", r.Name(), err)
 		err = errors.Join(err, r.setStatus(ctx, Suspended, err))
 	}
@@ -52,10 +56,10 @@ func (r *runner) settle(ctx context.Context) error {
 
 // finish records the job's end.
 func (r *runner) finish(ctx context.Context, status string) error {
-	counts := r.shown().Counts
+	counts, submitters := r.shown().Counts, r.submittedBy("")
 	err := r.update(ctx, func(rec *record) {
 		rec.setStatus(status, nil)
-		rec.Snapshot, rec.Counts, rec.Ending = nil, counts, true
+		rec.Snapshot, rec.Counts, rec.Ending, rec.Submitters = nil, counts, true, submitters
 	})
 	if err == nil {
 		r.retire(ctx)

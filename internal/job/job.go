@@ -37,15 +37,16 @@ type front struct {
 	earlier []outcome
 	bell    chan struct{} // rung when there is a request
 
-	mu        sync.Mutex
-	requests  []*request
-	interrupt context.CancelCauseFunc // ends the present execution, if there is one
-	team      *team                   // of the present execution
-	info      Info                    // whose counts leave out the present execution's
-	measured  *metrics.Job            // the last reading, which nobody may change
-	begun     bool                    // an execution has started, or has failed to by a fault of the job's
-	ended     error
-	changed   chan struct{} // closed and replaced when info.Status or ended changes
+	mu         sync.Mutex
+	requests   []*request
+	interrupt  context.CancelCauseFunc // ends the present execution, if there is one
+	team       *team                   // of the present execution
+	info       Info                    // whose counts leave out the present execution's
+	measured   *metrics.Job            // the last reading, which nobody may change
+	submitters []string                // the IDs of the members that have submitted it to this manager
+	begun      bool                    // an execution has started, or has failed to by a fault of the job's
+	ended      error
+	changed    chan struct{} // closed and replaced when info.Status or ended changes
 }
 
 // Info describes a job at one moment.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,7 @@ type Service interface {
 	Close()
 	// Abandon stops them at once.
 	Abandon()
+	keeper
 }
 
 // A Manager runs the jobs in a store. It is the [Service] of a member on its own; in a cluster, the coordinator has one.
@@ -48,6 +50,8 @@ type Manager struct {
 
 	admitting chan struct{} // a lock that can be waited for with a context
 	inherited inheritance   // of a member on its own
+	holds     holds
+	restoring atomic.Pointer[restoration]
 
 	mu     sync.Mutex
 	jobs   map[string]*runner
@@ -82,8 +86,15 @@ func (m *Manager) unlessDeposed(err error) error {
 }
 
 func (m *Manager) open(ctx context.Context) error {
+	unfinished, err := readRestoration(ctx, m.store)
+	if err != nil {
+		return err
+	}
+	if m.restoring.Store(unfinished); unfinished != nil {
+		m.logger.Warn(unfinished.refusal().Error())
+	}
 	files, err := m.takeUnknown(ctx)
-	if err == nil {
+	if err == nil && unfinished == nil { // which stores blobs before their records
 		err = m.checkOwners(ctx, files)
 	}
 	if err != nil {
@@ -96,6 +107,9 @@ func (m *Manager) open(ctx context.Context) error {
 	return nil
 }
 
+// mostReads is how many records are read at once.
+const mostReads = 16
+
 // takeUnknown takes the records of the jobs that have no runner.
 func (m *Manager) takeUnknown(ctx context.Context) ([]*recordFile, error) {
 	keys, err := m.store.Keys(ctx, jobPrefix)
@@ -105,7 +119,7 @@ func (m *Manager) takeUnknown(ctx context.Context) ([]*recordFile, error) {
 	keys = slices.DeleteFunc(keys, func(key string) bool { return m.runnerOf(strings.TrimPrefix(key, jobPrefix)) != nil })
 	files := make([]*recordFile, len(keys))
 	var reads errgroup.Group
-	reads.SetLimit(16)
+	reads.SetLimit(mostReads)
 	for i, key := range keys {
 		reads.Go(func() (err error) {
 			files[i], err = m.take(ctx, key)
@@ -115,15 +129,29 @@ func (m *Manager) takeUnknown(ctx context.Context) ([]*recordFile, error) {
 	if err := reads.Wait(); err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(files, func(f *recordFile) bool { return f.revision == 0 }), nil
+	return slices.DeleteFunc(files, func(f *recordFile) bool { return !f.exists() }), nil
 }
 
 // take reads a job's record, which may be missing. In a cluster it writes the term there, which shuts earlier coordinators out.
+// There, a record that is damaged or lost gets a stand-in, so that no other job suffers.
 func (m *Manager) take(ctx context.Context, key string) (*recordFile, error) {
 	file := &recordFile{store: m.store, key: key, term: m.term}
 	err := file.refresh(ctx)
-	if err == nil && m.inCluster() && file.revision != 0 && file.record.Term != m.term {
+	if !m.inCluster() {
+		return file, err
+	}
+	name := strings.TrimPrefix(key, jobPrefix)
+	switch {
+	case err != nil:
+	case file.revision == 0:
+		err = m.checkNotLost(ctx, name)
+	case file.record.Term != m.term:
 		err = file.update(ctx, func(*record) error { return nil })
+	}
+	if isDamage(err) {
+		file.standIn(name, err)
+		m.logger.Error("the job is suspended", "job", name, "cause", file.damage)
+		return file, nil
 	}
 	return file, m.unlessDeposed(err)
 }
@@ -141,7 +169,7 @@ func (m *Manager) adoptStrays(ctx context.Context) error {
 
 // checkOwners refuses a store that has lost a job's record, since submitting that job again would repeat
 // all its results. A record always outlives its snapshots, apart from the copy that a job starts from.
-// That is not so in a cluster, where a member that was frozen may store a blob at any time.
+// That is not so in a cluster, where a member that was frozen may store a blob at any time; see [Manager.checkNotLost].
 func (m *Manager) checkOwners(ctx context.Context, files []*recordFile) error {
 	blobs, err := m.store.Blobs(ctx, jobPrefix)
 	for _, blob := range blobs {
@@ -167,8 +195,12 @@ func (m *Manager) add(file *recordFile, venue venue, started chan<- error) *runn
 			info: Info{Status: rec.Status, Cause: rec.cause(), Epoch: rec.Epoch, Counts: rec.Counts, Snapshots: rec.Snapshots, Watermark: flow.NoWatermark},
 		},
 		manager: m, file: file, logger: m.logger.With("job", rec.Spec.Name), venue: venue, status: rec.Status, started: started,
+		damage: file.damage, restoredBy: rec.Command,
 	}
-	if venue == nil && rec.live() {
+	if file.damage != nil {
+		r.venue = nil
+	}
+	if r.venue == nil && rec.live() {
 		r.status, r.info.Status, r.info.Cause = Suspended, Suspended, r.undefined()
 	}
 	m.mu.Lock()
@@ -217,7 +249,7 @@ func (m *Manager) find(ctx context.Context, name string) (r *runner, err error) 
 				return nil
 			}
 			file, err := m.take(ctx, jobPrefix+name)
-			if err == nil && file.revision != 0 {
+			if err == nil && file.exists() {
 				r = m.add(file, m.venueOf(file.record.Spec.Definition), nil)
 			}
 			return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/codec"
@@ -53,7 +54,7 @@ type record struct {
 	// Shape and Names are those of the program and of the members that took the snapshot.
 	Shape uint64   `json:",omitempty"`
 	Names []string `json:",omitempty"`
-	// Command is the ID of the one that made an export.
+	// Command is the ID of the one that made an export, or of the restore that brought a job.
 	Command string `json:",omitempty"`
 
 	Spec   Spec
@@ -71,6 +72,8 @@ type record struct {
 	Term term `json:",omitzero"`
 	// Build is the executable that submitted the job, or last started it.
 	Build string `json:",omitempty"`
+	// Submitters are the IDs of the members that submitted a job which has ended.
+	Submitters []string `json:",omitempty"`
 	// Earlier has the last few jobs of this name, for those who still wait for one. The latest is first.
 	Earlier []outcome `json:",omitempty"`
 }
@@ -115,6 +118,19 @@ func (r *record) covers(cast casting) bool {
 
 func (r *record) live() bool { return r.Status == Running || r.Status == Suspended }
 
+func parseRecord(key string, value []byte) (r record, _ error) {
+	if err := json.Unmarshal(value, &r); err != nil {
+		return r, fmt.Errorf("the record %s is damaged: %w", key, err)
+	}
+	if r.Format != formatVersion {
+		return r, fmt.Errorf("the record %s has format %d, and this release reads format %d", key, r.Format, formatVersion)
+	}
+	if name, isJob := strings.CutPrefix(key, jobPrefix); isJob && (r.ID == "" || r.Spec.Name != name || !r.live() && !isOver(r.Status)) {
+		return r, fmt.Errorf("the record %s is damaged: it has no ID, another name or an unknown status", key)
+	}
+	return r, nil
+}
+
 // A recordFile is one record in the store, as its writer knows it. One that has been written in a later term is out of reach.
 type recordFile struct {
 	store store.Store
@@ -124,7 +140,11 @@ type recordFile struct {
 	record   record
 	revision store.Revision
 	known    bool
+	// damage, if it is set, is why record is a stand-in.
+	damage error
 }
+
+func (f *recordFile) exists() bool { return f.revision != 0 || f.damage != nil }
 
 // refresh reads the record unless it is known. That also keeps a failed write from being applied later.
 func (f *recordFile) refresh(ctx context.Context) error {
@@ -137,11 +157,9 @@ func (f *recordFile) refresh(ctx context.Context) error {
 	}
 	var r record
 	if stored.Revision != 0 {
-		if err := json.Unmarshal(stored.Value, &r); err != nil {
-			return fmt.Errorf("the record %s is damaged: %w", f.key, err)
-		}
-		if r.Format != formatVersion {
-			return fmt.Errorf("the record %s has format %d, and this release reads format %d", f.key, r.Format, formatVersion)
+		if r, err = parseRecord(f.key, stored.Value); err != nil {
+			f.revision = stored.Revision
+			return &damageError{err}
 		}
 	}
 	if f.term.precedes(r.Term) {

@@ -19,6 +19,9 @@ type runner struct {
 	file    *recordFile
 	logger  *slog.Logger
 	venue   venue // nil if the job's definition is not known
+	// damage is why the job is only a stand-in, and restoredBy the restore that brought it. Neither changes.
+	damage     error
+	restoredBy string
 
 	status   string // the record's, unless that could not be written
 	failures int    // in a row
@@ -122,7 +125,7 @@ func (r *runner) reportStart(err error) {
 
 func (r *runner) failed(ctx context.Context, cause error) {
 	r.outages = 0
-	if r.failures++; isMismatch(cause) || r.failures > r.spec.Retries {
+	if r.failures++; isMismatch(cause) || isDamage(cause) || r.failures > r.spec.Retries {
 		r.logger.Error("the job has failed, and is suspended", "cause", cause)
 		if err := r.setStatus(ctx, Suspended, cause); err != nil {
 			r.logger.Error("the suspension could not be recorded", "error", err)
@@ -150,6 +153,9 @@ func (r *runner) retry(cause error, delay time.Duration) {
 
 // serve acts on a request while no execution is running.
 func (r *runner) serve(ctx context.Context, req *request) error {
+	if r.damage != nil && req.Action != Cancel && req.Action != stop {
+		return r.damage
+	}
 	switch req.Action {
 	case Cancel:
 		return r.cancel(ctx)
@@ -178,6 +184,9 @@ func (r *runner) serve(ctx context.Context, req *request) error {
 // update changes the job's record. If that shows that a write which seemed to fail has ended the job, it ends the runner too.
 func (r *runner) update(ctx context.Context, change func(*record)) error {
 	return r.manager.unlessDeposed(r.file.update(ctx, func(rec *record) error {
+		if rec.ID == "" {
+			return lostRecord(r.Name())
+		}
 		if rec.ID != r.id {
 			return errors.New("another member has replaced the job")
 		}
@@ -203,7 +212,7 @@ func (r *runner) setStatus(ctx context.Context, status string, cause error) erro
 // sweep deletes the job's blobs that its record does not name. Whatever it fails to delete, a later sweep will.
 func (r *runner) sweep(ctx context.Context) {
 	if r.file.known {
-		_ = sweep(ctx, r.file.store, r.file.record.blobs(), &r.file.record)
+		_ = sweep(ctx, sparingStore{r.file.store, &r.manager.holds}, r.file.record.blobs(), &r.file.record)
 	}
 }
 
@@ -224,6 +233,9 @@ func (r *runner) muster(ctx context.Context) (crew, error) {
 }
 
 func (r *runner) undefined() error {
+	if r.damage != nil {
+		return r.damage
+	}
 	return fmt.Errorf("its definition %q is not in Config.Jobs, and it has not been submitted again", r.spec.Definition)
 }
 

@@ -28,6 +28,9 @@ func openSnapshot(ctx context.Context, s store.Store, ref *snapshotRef) (*snapsh
 		if err != nil {
 			return nil, err
 		}
+		if at.Offset < 0 || at.Size < 0 || at.Size > len(blob)-at.Offset {
+			return nil, fmt.Errorf("the snapshot's record is damaged: its manifest is not within the blob %s", at.Blob)
+		}
 		snap.held[at.Blob] = blob
 		if err := json.Unmarshal(at.in(blob), &manifests[member]); err != nil {
 			return nil, err

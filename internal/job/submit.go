@@ -3,7 +3,8 @@ package job
 import (
 	"context"
 	"fmt"
-	"sync"
+
+	"github.com/ramjet/ramjet/internal/cluster"
 )
 
 // A Submission is a job to be started.
@@ -12,6 +13,8 @@ type Submission struct {
 	Build Build
 	// SameArgs compares other arguments with the submission's.
 	SameArgs func(Args) bool
+	// Again says that no job which has completed will do.
+	Again bool
 }
 
 // An Application is the part of a [Submission] that can be sent to the coordinator.
@@ -28,41 +31,18 @@ type petition struct {
 	ID string
 	// Inherited is the ID of the job of that name which was live when the member started, if it has not been submitted since.
 	Inherited string
-	Build     string
-}
-
-// An inheritance has the jobs that were live when a member started. One of them may have
-// completed by the time that its program submits it, which must not start it again. The zero value is empty.
-type inheritance struct{ ids sync.Map } // by name
-
-func (i *inheritance) note(rec *record) {
-	if rec.live() {
-		i.ids.Store(rec.Spec.Name, rec.ID)
-	}
-}
-
-// submit makes a petition, and checks that a job which already has the name is the one that was meant.
-func (i *inheritance) submit(s Submission, build string, send func(petition) (id string, spec Spec, err error)) error {
-	p := petition{Application: s.Application, ID: NewID(), Build: build}
-	if id, inherited := i.ids.Load(s.Name); inherited {
-		p.Inherited = id.(string)
-	}
-	id, spec, err := send(p)
-	if err != nil {
-		return err
-	}
-	if id != p.ID && (spec.Definition != s.Definition || !s.SameArgs(spec.Args)) {
-		return fmt.Errorf("there is a job named %q with another definition or other arguments; cancel it or choose another name", s.Name)
-	}
-	i.ids.Delete(s.Name)
-	return nil
+	// Shares says that any completed job will do, except the one whose ID is Past.
+	Shares bool
+	Past   string
+	// Member and Build are the petitioner's ID and executable, in a cluster.
+	Member, Build string
 }
 
 // Submit implements [Service].
 func (m *Manager) Submit(ctx context.Context, s Submission) (Handle, error) {
 	var r *runner
 	venue := alone(m.store, s.Build)
-	err := m.inherited.submit(s, "", func(p petition) (id string, spec Spec, err error) {
+	err := m.inherited.submit(s, cluster.Member{}, func(p petition) (id string, spec Spec, err error) {
 		if r, err = m.submit(ctx, p, venue); err != nil {
 			return "", spec, err
 		}
@@ -96,7 +76,9 @@ func (m *Manager) awaken(ctx context.Context, dormant *runner, venue venue) (r *
 func (m *Manager) submit(ctx context.Context, p petition, venue venue) (r *runner, err error) {
 	started := make(chan error, 1)
 	if err := m.exclusively(ctx, func() (err error) {
-		r, err = m.admit(ctx, p, venue, started)
+		if r, err = m.admit(ctx, p, venue, started); err == nil {
+			m.noteSubmitter(ctx, r, p.Member)
+		}
 		return m.unlessDeposed(err)
 	}); err != nil {
 		return nil, err
@@ -113,9 +95,12 @@ func (m *Manager) submit(ctx context.Context, p petition, venue venue) (r *runne
 const mostEarlier = 16
 
 func (m *Manager) admit(ctx context.Context, p petition, venue venue, started chan<- error) (*runner, error) {
+	if unfinished := m.restoring.Load(); unfinished != nil {
+		return nil, unfinished.refusal()
+	}
 	if old := m.runnerOf(p.Name); old != nil && p.means(old.id, old.shown().Status) {
 		started <- nil
-		return old, nil
+		return old, old.damage
 	}
 	file, err := m.take(ctx, jobPrefix+p.Name)
 	if err != nil {
@@ -123,7 +108,7 @@ func (m *Manager) admit(ctx context.Context, p petition, venue venue, started ch
 	}
 	if old := &file.record; old.ID != "" && p.means(old.ID, old.Status) { // an earlier submission seemed to fail, but was recorded
 		started <- nil
-		return m.add(file, m.venueOf(old.Spec.Definition), nil), nil
+		return m.add(file, m.venueOf(old.Spec.Definition), nil), file.damage
 	}
 	if err := file.update(ctx, func(rec *record) (err error) {
 		old := *rec
@@ -146,5 +131,5 @@ func (m *Manager) admit(ctx context.Context, p petition, venue venue, started ch
 
 // means reports whether the petition is answered by a job that has its name.
 func (p *petition) means(id, status string) bool {
-	return !isOver(status) || id == p.ID || id == p.Inherited && status == Completed
+	return !isOver(status) || id == p.ID || status == Completed && (id == p.Inherited || p.Shares && id != p.Past)
 }

@@ -1,0 +1,85 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/ramjet/ramjet/internal/cluster"
+)
+
+// An inheritance says which completed job a member's first submission of a name means, and so must not start again.
+// That is one which was live when the member started or, in a cluster, any that is not past. The zero value is empty.
+type inheritance struct {
+	// These have IDs by name. A job is past if it had ended, and its submitters had all left, when the member started.
+	live, past sync.Map
+	submitted  sync.Map // names
+}
+
+func (i *inheritance) note(rec *record) {
+	if rec.live() {
+		i.live.Store(rec.Spec.Name, rec.ID)
+	}
+}
+
+// submit makes a petition, and checks that a job which already has the name is the one that was meant.
+// Outside a cluster, self is zero.
+func (i *inheritance) submit(s Submission, self cluster.Member, send func(petition) (id string, spec Spec, err error)) error {
+	p := petition{Application: s.Application, ID: NewID(), Member: self.ID, Build: self.Build}
+	if _, submitted := i.submitted.Load(s.Name); !submitted && !s.Again {
+		p.Inherited, p.Past, p.Shares = idIn(&i.live, s.Name), idIn(&i.past, s.Name), self.ID != ""
+	}
+	for {
+		id, spec, err := send(p)
+		switch {
+		case err != nil:
+			return err
+		case id == p.ID || spec.Definition == s.Definition && s.SameArgs(spec.Args):
+			i.submitted.Store(s.Name, true)
+			return nil
+		case !p.Shares:
+			return fmt.Errorf("there is a job named %q with another definition or other arguments; cancel it or choose another name", s.Name)
+		}
+		p.Shares = false // it is another job, which may have completed
+	}
+}
+
+func idIn(ids *sync.Map, name string) string {
+	id, _ := ids.Load(name)
+	text, _ := id.(string)
+	return text
+}
+
+// mostSubmitters is how many of its latest submitters a job remembers.
+const mostSubmitters = 64
+
+func withSubmitter(submitters []string, member string) []string {
+	if member == "" || slices.Contains(submitters, member) {
+		return submitters
+	}
+	return append(slices.Clone(submitters[max(len(submitters)+1-mostSubmitters, 0):]), member)
+}
+
+// submittedBy adds a submitter, unless it is "", and returns them all.
+func (j *front) submittedBy(member string) []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.submitters = withSubmitter(j.submitters, member)
+	return j.submitters
+}
+
+// noteSubmitter has the record name a member, at the job's end or now if that has come. It does without if the store fails.
+func (m *Manager) noteSubmitter(ctx context.Context, r *runner, member string) {
+	if r.submittedBy(member); member == "" || r.shown().Status != Completed {
+		return
+	}
+	file := &recordFile{store: m.store, key: jobPrefix + r.Name(), term: m.term}
+	_ = file.update(ctx, func(rec *record) error {
+		if rec.ID != r.id {
+			return errEnded
+		}
+		rec.Submitters = withSubmitter(rec.Submitters, member)
+		return nil
+	})
+}
