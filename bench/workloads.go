@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/ramjet/ramjet"
-	"github.com/ramjet/ramjet/bench/internal/cache"
 	"github.com/ramjet/ramjet/bench/internal/checksum"
+	"github.com/ramjet/ramjet/internal/cache"
 )
 
 // A workload is one throughput comparison. The Java peers know it by its name.
@@ -83,7 +83,7 @@ var measurements = []measurement{
 func (w workload) input(items, keys, seed int64) (in input, err error) {
 	in = input{items: max(items, 1), keys: keys, seed: seed}
 	if w.writeFiles != nil {
-		in.dir, err = cache.Dir(fmt.Sprintf("%s-%d-%d-%d", w.name, in.items, keys, seed), func(dir string) error {
+		in.dir, err = cache.Bench.Dir(fmt.Sprintf("%s-%d-%d-%d", w.name, in.items, keys, seed), func(dir string) error {
 			in.dir = dir
 			return w.writeFiles(in)
 		})

@@ -25,8 +25,9 @@ import (
 // letters. A line longer than [MaxLineBytes] always does.
 //
 // Each file is a partition, named by its path. One processor reads them in the
-// order of their names, though other cores help it to decode records. Where no result depends on the order of the lines, all
-// cores of all members read at once, and share large files between them.
+// order of their names, and other cores help it to decode records. Where no result
+// depends on the order of the lines, all cores of all members read at once, and share
+// large files between them. The stage's progress is in bytes on disk.
 //
 // After a restart it goes on where it was, with the files that it listed at
 // first. If one that it has not finished is gone, or has another size or time

@@ -10,7 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/ramjet/ramjet/bench/internal/cache"
+	"github.com/ramjet/ramjet/internal/cache"
 )
 
 //go:embed pom.xml src
@@ -57,7 +57,7 @@ func buildCached(name, input string, build func(dir string) error) (string, erro
 	if err != nil {
 		return "", err
 	}
-	return cache.Dir(fmt.Sprintf("%s-%x", name, hash.Sum(nil)[:8]), func(dir string) error {
+	return cache.Bench.Dir(fmt.Sprintf("%s-%x", name, hash.Sum(nil)[:8]), func(dir string) error {
 		if err := os.CopyFS(dir, project); err != nil {
 			return err
 		}

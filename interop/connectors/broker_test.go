@@ -27,6 +27,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ramjet/ramjet/connector/kafka"
+	"github.com/ramjet/ramjet/internal/cache"
 )
 
 //go:embed testdata/pom.xml
@@ -34,7 +35,7 @@ var kafkaPOM []byte
 
 var kafkaLibraries = sync.OnceValues(func() (string, error) {
 	hash := sha256.Sum256(kafkaPOM)
-	return cached(fmt.Sprintf("kafka-%x", hash[:8]), func(dir string) error {
+	return cache.Interop.Dir(fmt.Sprintf("kafka-%x", hash[:8]), func(dir string) error {
 		if err := os.WriteFile(filepath.Join(dir, "pom.xml"), kafkaPOM, 0o644); err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	_ "github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/ramjet/ramjet/connector/sqldb"
+	"github.com/ramjet/ramjet/internal/cache"
 )
 
 var useConda = flag.Bool("conda", false, "install PostgreSQL with micromamba even if the machine has one")
@@ -35,7 +36,7 @@ func findPostgres(dir string) (string, error) {
 	if _, err := exec.LookPath("micromamba"); err != nil {
 		return "", errors.New("install PostgreSQL's server (on Debian, the package postgresql), or micromamba")
 	}
-	packages, err := cacheDir("mamba")
+	packages, err := cache.Interop.Path("mamba")
 	if err != nil {
 		return "", err
 	}

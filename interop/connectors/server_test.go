@@ -89,24 +89,3 @@ func freePorts(n int) (ports []int, err error) {
 	}
 	return ports, nil
 }
-
-func cacheDir(name string) (string, error) {
-	root, err := os.UserCacheDir()
-	return filepath.Join(root, "ramjet-interop", name), err
-}
-
-// cached returns a directory in the user's cache, which fill writes unless it is there. It appears whole or not at all.
-func cached(name string, fill func(dir string) error) (string, error) {
-	dir, err := cacheDir(name)
-	if _, missing := os.Stat(dir); err != nil || missing == nil {
-		return dir, err
-	}
-	draft := fmt.Sprint(dir, ".draft-", os.Getpid())
-	if err = os.MkdirAll(draft, 0o755); err == nil {
-		err = fill(draft)
-	}
-	if err == nil && os.Rename(draft, dir) != nil {
-		_, err = os.Stat(dir) // another process may have been faster
-	}
-	return dir, errors.Join(err, os.RemoveAll(draft))
-}

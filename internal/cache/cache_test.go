@@ -18,11 +18,11 @@ func TestDirKeepsOnlyTheFirstCompleteFill(t *testing.T) {
 	}
 
 	interrupted := errors.New("interrupted")
-	if _, err := Dir("entry", write("partial", interrupted)); !errors.Is(err, interrupted) {
+	if _, err := Bench.Dir("entry", write("partial", interrupted)); !errors.Is(err, interrupted) {
 		t.Fatalf("got error %v, want %v", err, interrupted)
 	}
 	for _, file := range []string{"first", "second"} {
-		dir, err := Dir("entry", write(file, nil))
+		dir, err := Bench.Dir("entry", write(file, nil))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,15 +7,29 @@ import (
 	"path/filepath"
 )
 
+// An Area is a part of the cache, which can be deleted by itself.
+type Area string
+
+// The areas of the benchmark and of the tests against other programs.
+const (
+	Bench   Area = "ramjet-bench"
+	Interop Area = "ramjet-interop"
+)
+
+// Path returns where the directory called name is, for a program that keeps it in order itself.
+func (a Area) Path(name string) (string, error) {
+	root, err := os.UserCacheDir()
+	return filepath.Join(root, string(a), name), err
+}
+
 // Dir returns the directory called name, and has fill write its contents if it does not exist yet.
 // The name must identify those contents. The directory appears whole or not at all, so an
 // interrupted or concurrent run never sees part of one.
-func Dir(name string, fill func(dir string) error) (string, error) {
-	root, err := os.UserCacheDir()
+func (a Area) Dir(name string, fill func(dir string) error) (string, error) {
+	dir, err := a.Path(name)
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(root, "ramjet-bench", name)
 	if exists(dir) {
 		return dir, nil
 	}
