@@ -64,7 +64,8 @@ func unmarshal(what string, text []byte, into any) error {
 	case errors.Is(err, json.ErrUnknownName):
 		return api.BadRequest.Errorf("%s: there is no field %s", what, placeOf(semantic.JSONPointer))
 	default:
-		return api.BadRequest.Errorf("%s: %s is not a valid %v", what, placeOf(semantic.JSONPointer), semantic.GoType)
+		wanted := strings.TrimPrefix(fmt.Sprint(semantic.GoType), "*")
+		return api.BadRequest.Errorf("%s: %s is not a valid %s", what, placeOf(semantic.JSONPointer), wanted)
 	}
 }
 
