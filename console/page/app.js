@@ -7,7 +7,7 @@ import * as api from "./lib/api.js";
 import { h, mount, redraw } from "./lib/dom.js";
 import * as format from "./lib/format.js";
 import { here } from "./lib/route.js";
-import { dialog, dismissDialog } from "./views/dialog.js";
+import { announcement, dialog, dismissDialog } from "./views/dialog.js";
 import { JobView } from "./views/job.js";
 import { JobsView } from "./views/jobs.js";
 import { MapView } from "./views/map.js";
@@ -113,6 +113,7 @@ mount(document.getElementById("app"), () => [
   masthead({ sections: signIn ? [] : sections, current: place.section, identity, signOut }),
   h("main", { tabindex: -1 }, content()),
   dialog(),
+  announcement(),
 ]);
 addEventListener("hashchange", navigate);
 document.addEventListener("visibilitychange", refresh);

@@ -56,6 +56,9 @@ func TestCountsMoveAndButtonsManageTheJob(t *testing.T) {
 	page.until(`/^[1-9].*\/s$/.test(find(".stage", "<script>").querySelector(".rate").textContent)`)
 	page.until(`/Busy \d+%Back-pressured \d+%Idle \d+%/.test(find(".stage", "<script>").textContent)`)
 	page.until(`find("[aria-label=Throughput] .line")?.getBBox().width > 0`)
+	page.focus("[aria-label=Throughput] .plot", "")
+	page.do(chromedp.KeyEvent(kb.ArrowLeft))
+	page.sees("[aria-label=Throughput] .cursor", "")
 
 	page.press("main button", "Cancel")
 	page.sees("dialog[open]", "Cancel “notes”?")
@@ -73,9 +76,11 @@ func TestCountsMoveAndButtonsManageTheJob(t *testing.T) {
 	page.confirm("Resume")
 	page.sees(".title .badge", "Running")
 	page.seesNo("dialog")
+	page.seesChange(itemsRead) // the count starts afresh
 	page.seesChange(itemsRead)
 
-	for label, figure := range map[string]string{"Snapshot": "Committed", "Restart": "Epoch"} {
+	for _, step := range [][2]string{{"Snapshot", "Committed"}, {"Restart", "Epoch"}} {
+		label, figure := step[0], step[1]
 		before := page.eval[string](`find(".facts div", $0).textContent`, figure)
 		page.confirm(label)
 		page.seesNo("dialog")
@@ -89,6 +94,7 @@ func TestCountsMoveAndButtonsManageTheJob(t *testing.T) {
 	}
 	export()
 	page.seesNo("dialog")
+	page.saveAs("exported")
 	export()
 	page.sees("dialog [role=alert]", "before upgrade")
 	page.press("dialog button", "Go back")
@@ -116,8 +122,10 @@ func TestNamesAndItemsAreText(t *testing.T) {
 	page.sees(".stage .name", "<script>")
 	page.sees("[aria-label=Counters] dt", "<b>seen</b>")
 
-	page.sees(".diagnosis", "") // it moves the graph down when it appears
-	page.do(chromedp.Click(chromedp.CSS(`.edge[title^="<script>"]`)))
+	// A click misses if the diagnosis above the graph changes its height just then.
+	for attempt := 0; attempt < 20 && !page.eval[bool](`location.hash.includes("?edge=")`); attempt++ {
+		page.do(chromedp.Click(chromedp.CSS(`.edge[title^="<script>"]`)))
+	}
 	page.sees(".inspector h2", "<script> → ")
 	page.sees(".samples li", `{"ID": 9223372036854775807, "Text": "`+strings.ReplaceAll(markup, `"`, `\"`)+`"}`)
 	page.check("no markup has become an element", `!find("main script, main img")`)
@@ -170,39 +178,4 @@ func TestItShowsTheCauseOfAFailure(t *testing.T) {
 	page.sees(".cause pre", "no price in "+markup)
 	page.sees(".stage.bad", "parse")
 	page.saveAs("failed")
-}
-
-func TestRefreshKeepsFocusSelectionAndScroll(t *testing.T) {
-	s := serve(t, ramjet.Config{})
-	s.submit(ramjet.JobConfig{Name: "notes"}, notes)
-	page := open(t, s.url+"#/jobs/notes")
-	page.do(chromedp.EmulateViewport(1280, 400))
-	page.sees(".diagnosis", "")
-	page.focus(".stage", "<script>")
-	page.eval[bool](`!getSelection().selectAllChildren(find(".stage .name", "<script>"))`)
-	page.eval[bool](`!scrollTo(0, 200)`)
-	page.seesChange(itemsRead)
-	page.seesChange(itemsRead)
-	page.check("the focus is kept", `document.activeElement === find(".stage", "<script>")`)
-	page.check("the selection is kept", `String(getSelection()) === "<script>"`)
-	page.check("the page stays scrolled", `scrollY > 100`)
-}
-
-func TestItSaysWhenItIsDisconnectedOrLost(t *testing.T) {
-	s := serve(t, ramjet.Config{})
-	s.submit(ramjet.JobConfig{Name: "notes"}, notes)
-	page := open(t, s.url+"#/jobs/notes", "net::ERR_", "404")
-	page.sees(".stage", "<script>")
-	s.down.Store(true)
-	page.sees("[role=alert]", "Disconnected")
-	page.check("the last figures stay", `find(".stale .stage", "<script>")`)
-	page.saveAs("disconnected")
-	s.down.Store(false)
-	page.seesNo("[role=alert]")
-	page.seesChange(itemsRead)
-
-	for fragment, want := range map[string]string{"#/jobs/absent": "absent", "#/jobs/%": "no such page"} {
-		page.eval[string]("location.hash = $0", fragment)
-		page.sees(".notice", want)
-	}
 }

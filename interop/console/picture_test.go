@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/window"
 )
@@ -44,16 +46,29 @@ func shop(silence time.Time) func(*ramjet.Pipeline) {
 			return order{at.UnixNano(), region, fmt.Sprint("sku-", rand.N(400)), int64(rand.ExpFloat64() * 4000)}, true
 		})
 	return func(p *ramjet.Pipeline) {
-		flagged := p.Counter("orders flagged")
+		scored := p.Counter("orders scored")
 		timed := p.ReadFrom(orders).WithNativeTimestamps(time.Second, ramjet.IdleAfter(0))
 		timed.GroupBy(func(o order) string { return o.Product }).
 			Window(window.Sliding(10*time.Second, time.Second)).
 			Aggregate(aggregate.Sum(func(o order) int64 { return o.Cents })).Named("revenue by product").
-			WriteTo(sink.Discard[window.Keyed[string, int64]]())
+			WriteTo(discard[window.Keyed[string, int64]]("dashboard"))
 		timed.Filter(func(o order) bool { return o.Cents > 10_000 }).Named("large orders").
-			Peek(func(order) { flagged.Add(1) }).Named("flag for review").
-			WriteTo(sink.Discard[order]())
+			Peek(func(order) { scored.Add(1); work(100 * time.Microsecond) }).Named("score for fraud").
+			WriteTo(discard[order]("review queue"))
 	}
+}
+
+// work keeps a stage busy.
+func work(d time.Duration) {
+	for start := time.Now(); time.Since(start) < d; {
+		runtime.Gosched()
+	}
+}
+
+func discard[T any](name string) core.Sink[T] {
+	vertex := sink.Discard[T]().SinkVertex()
+	vertex.Name = name
+	return vertex
 }
 
 func TestPicture(t *testing.T) {
@@ -65,7 +80,7 @@ func TestPicture(t *testing.T) {
 	page := open(t, s.url+"#/jobs/shop")
 	page.sees(".title", "running for 1 min")
 	page.sees(".diagnosis .warning", "eu-west")
-	page.look("light", 1200, 860)
+	page.look("light", 1200, 872)
 	page.write(*picture, chromedp.CaptureScreenshot())
 	page.saveAs("shop")
 	page.press(".edge", "")

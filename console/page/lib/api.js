@@ -1,6 +1,7 @@
 // Calls the JSON API, which docs/console.md describes.
 
 import { parseExcept } from "./json.js";
+import { forThisTab } from "./storage.js";
 
 // A reading that takes longer is given up, so that a member that hangs is seen to be disconnected.
 const patience = 10_000;
@@ -8,7 +9,7 @@ const patience = 10_000;
 // Consoles that are mounted under different prefixes of one host do not share a sign-in.
 const storageKey = `ramjet.authorization ${location.pathname}`;
 
-let authorization = sessionStorage.getItem(storageKey);
+let authorization = forThisTab.getItem(storageKey);
 
 /** A failure. `kind` is one of the API's, or "unreachable". */
 export class ApiError extends Error {
@@ -66,10 +67,10 @@ export async function signIn({ token, name, password, keep }) {
   const as = token ? `Bearer ${utf8(token.trim())}` : `Basic ${btoa(utf8(`${name}:${password}`))}`;
   await get(["whoami"], { as });
   authorization = as;
-  if (keep) sessionStorage.setItem(storageKey, as);
+  if (keep) forThisTab.setItem(storageKey, as);
 }
 
 export function signOut() {
   authorization = null;
-  sessionStorage.removeItem(storageKey);
+  forThisTab.removeItem(storageKey);
 }

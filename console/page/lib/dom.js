@@ -68,6 +68,7 @@ function update(node, described) {
     if (node.data !== String(described)) reword(node, String(described));
     return;
   }
+  if (applied.get(node) === described) return; // a view may keep the description of a large part that has not changed
   const before = applied.get(node)?.attrs ?? {};
   for (const name of Object.keys({ ...before, ...described.attrs })) {
     if (before[name] !== described.attrs[name]) set(node, name, before[name], described.attrs[name]);

@@ -2,7 +2,8 @@
 // place in every row that it crosses, the last of them for its label, so nothing is drawn over anything else.
 
 const spacing = { across: 20, down: 9, margin: 6 };
-const sweeps = 8;
+const sweeps = 4;
+const attempts = 40;
 
 /**
  * `nodes` are {id, width, height}, producers first. `edges` are {from, to, width, height}, with their label's size.
@@ -55,12 +56,19 @@ function sweep(rows, pass, visit) {
   for (const row of down ? rows : rows.toReversed()) visit(row, down ? "above" : "below");
 }
 
-// Orders each row by where its neighbours are, and keeps the order with the fewest crossings.
+// Orders each row by where its neighbours are, and keeps the order with the fewest crossings. That can get
+// stuck, so it starts again from shuffled orders. They are seeded, so that a graph always looks the same.
 function untangle(rows) {
+  let seed = 1;
+  const random = () => (seed = (seed * 48271) % 2147483647);
   const number = (row) => row.forEach((box, i) => (box.index = i));
   rows.forEach(number);
   let best = { crossings: Infinity };
-  for (let pass = 0; pass < sweeps && best.crossings > 0; pass++) {
+  for (let pass = 0; pass < attempts * sweeps && best.crossings > 0; pass++) {
+    if (pass > 0 && pass % sweeps === 0) {
+      for (const box of rows.flat()) box.index = random();
+      for (const row of rows) number(row.sort((a, b) => a.index - b.index));
+    }
     sweep(rows, pass, (row, side) => {
       const pull = (box) => mean(box[side].map((neighbour) => neighbour.index));
       const sorted = row.filter((box) => box[side].length > 0).sort((a, b) => pull(a) - pull(b));
@@ -70,7 +78,7 @@ function untangle(rows) {
     const crossings = rows.reduce((sum, row) => sum + crossingsBelow(row), 0);
     if (crossings < best.crossings) best = { crossings, rows: rows.map((row) => [...row]) };
   }
-  rows.splice(0, rows.length, ...(best.rows ?? []));
+  rows.splice(0, rows.length, ...best.rows);
 }
 
 function crossingsBelow(row) {
@@ -82,7 +90,7 @@ function crossingsBelow(row) {
 function spread(rows) {
   const centre = (box, neighbours) => (neighbours.length > 0 ? mean(neighbours.map(({ x }) => x)) : box.x);
   for (const row of rows) pack(row, () => 0);
-  for (let pass = 0; pass < 8 * sweeps; pass++) {
+  for (let pass = 0; pass < 16 * sweeps; pass++) {
     sweep(rows, pass, (row) => pack(row, (box) => centre(box, [...box.above, ...box.below])));
   }
   for (const pass of [0, 1]) sweep(rows, pass, (row, side) => pack(row, (box) => centre(box, box[side])));

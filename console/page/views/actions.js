@@ -16,30 +16,35 @@ const actions = [
   {
     // Suspend and Resume are one button, so that the focus stays on it.
     key: "pause", label: "Suspend", offered: running, verb: "Suspend",
+    done: "The job is suspended.",
     question: (name) => `Suspend ${name}?`,
     explain: (job) => `${stopping(job)} until it is resumed.`,
     perform: (job) => api.act(job.name, "suspend"),
   },
   {
     key: "pause", label: "Resume", offered: suspended, verb: "Resume", class: "primary",
+    done: "The job is resuming.",
     question: (name) => `Resume ${name}?`,
     explain: (job) => (keepsSnapshots(job) ? "It goes on from its last snapshot." : "It keeps no snapshots, so it starts afresh."),
     perform: (job) => api.act(job.name, "resume"),
   },
   {
     key: "restart", label: "Restart", offered: live, enabled: running, verb: "Restart",
+    done: "The job is restarting.",
     question: (name) => `Restart ${name}?`,
     explain: (job) => `${stopping(job)}, and then starts again.`,
     perform: (job) => api.act(job.name, "restart"),
   },
   {
     key: "snapshot", label: "Snapshot", offered: (job) => live(job) && keepsSnapshots(job), enabled: running, verb: "Take snapshot",
+    done: "The snapshot is committed.",
     question: (name) => `Take a snapshot of ${name}?`,
     explain: () => "It saves its state now, its sinks commit, and it goes on.",
     perform: (job) => api.act(job.name, "snapshot"),
   },
   {
     key: "export", label: "Export", offered: (job) => live(job) && keepsSnapshots(job), verb: "Export",
+    done: "The snapshot is exported.",
     question: (name) => `Export a snapshot of ${name}?`,
     explain: () => "A copy of its state is kept under a name, for another job to start from.",
     fields: h("label", null, "The snapshot's name", h("input", { name: "name", required: true, autocomplete: "off" })),
@@ -47,6 +52,7 @@ const actions = [
   },
   {
     key: "cancel", label: "Cancel", offered: live, verb: "Cancel the job", class: "danger",
+    done: "The job is cancelled.",
     question: (name) => `Cancel ${name}?`,
     explain: () => "It ends for good, and its snapshot is deleted. To keep its state, suspend it or export a snapshot.",
     perform: (job) => api.act(job.name, "cancel"),
@@ -60,6 +66,7 @@ export function jobButtons(job, reload) {
     question: action.question(`“${job.name}”`),
     body: [h("p", null, action.explain(job)), action.fields],
     verb: action.verb,
+    done: action.done,
     danger: action.class === "danger",
     perform: (fields) => action.perform(job, fields).then(reload),
   });

@@ -3,11 +3,14 @@
 import { h, redraw } from "../lib/dom.js";
 import { button, failure, onSubmit } from "./parts.js";
 
-let asking = null;
+const doneShownFor = 4000;
 
-/** `perform` gets the values of the inputs in `body`, and returns a promise. `verb` labels its button. */
-export function ask({ question, body, verb, danger = false, perform }) {
-  asking = { question, body, verb, danger, perform, busy: false, error: null };
+let asking = null;
+let lastDone = null; // what has just succeeded
+
+/** `perform` gets the values of the inputs in `body`, and returns a promise. `verb` labels its button, and `done` tells of its success. */
+export function ask({ question, body, verb, done, danger = false, perform }) {
+  asking = { question, body, verb, done, danger, perform, busy: false, error: null };
   redraw();
 }
 
@@ -22,6 +25,7 @@ async function confirm(fields) {
   try {
     await asked.perform(fields);
     if (asking === asked) dismissDialog();
+    announce(asked);
   } catch (error) {
     asked.error = error;
     asking ??= asked; // it was dismissed while it waited, and comes back with the bad news
@@ -29,6 +33,16 @@ async function confirm(fields) {
   asked.busy = false;
   redraw();
 }
+
+function announce(asked) {
+  lastDone = asked;
+  setTimeout(() => {
+    if (lastDone === asked) lastDone = null;
+    redraw();
+  }, doneShownFor);
+}
+
+export const announcement = () => h("div.done", { role: "status" }, lastDone && h("p.notice.good", null, lastDone.done));
 
 function onclose() {
   asking = null;

@@ -3,12 +3,13 @@
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { layOut } from "../lib/layout.js";
+import { holdsTimeBack } from "./diagnosis.js";
 
 // The layout's unit is a pixel at this font size. The graph is placed in ems, so it shrinks with its font to fit its card.
 const fontSize = 14;
 const em = (length) => `${length / fontSize}em`;
 
-const stageSize = { width: 252, height: 58 };
+const stageSize = { width: 228, height: 58 };
 
 /** The ways in which a stage spends its time. */
 export const activities = [
@@ -32,11 +33,12 @@ export class Graph {
 
   /** `selected` is one of the job's stages or edges, and `link` gives the link that selects one. */
   render(job, selected, link) {
-    return h("section.card.graph", { "aria-label": "Graph" },
+    const layout = this.#layOut(job);
+    return h("section.card.graph", { "aria-label": "Graph", style: { "--ems": layout.width / fontSize } },
       h("header", null,
         h("h2", null, "Graph ", job.stages.length > 0 && h("span.quiet", null, job.running ? "Click an edge to see its items" : "Averages over the last execution")),
         h("p.legend", null, activities.map(({ field, label }) => h("span", null, h("i.swatch", { class: field }), label)))),
-      job.stages.length > 0 ? this.#drawing(job, selected, link) : h("p.empty", null, "The graph appears when the job runs."));
+      job.stages.length > 0 ? drawing(job, layout, selected, link) : h("p.empty", null, "The graph appears when the job runs."));
   }
 
   #layOut({ stages, edges }) {
@@ -46,26 +48,25 @@ export class Graph {
     if (shape !== this.#shape) [this.#shape, this.#layout] = [shape, layOut(nodes, links)];
     return this.#layout;
   }
+}
 
-  #drawing(job, selected, link) {
-    const { width, height, nodes, edges } = this.#layOut(job);
-    const linkTo = (part, parameters) => (part === selected ? { href: link(), "aria-current": "true" } : { href: link(parameters) });
-    const labelsFrom = (stage) => job.edges.map((edge, i) =>
-      edge.from === stage.name && edgeLabel(edge, { ...linkTo(edge, { edge: edge.id }), style: placed(edges[i].label) }));
-    const centre = (viewport) => (viewport.scrollLeft = (nodes[0].x / width) * viewport.scrollWidth - viewport.clientWidth / 2);
-    return h("div.viewport", { created: centre },
-      h("div.canvas", { style: { width: em(width), height: em(height), "--ems": width / fontSize } },
-        h("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, job.edges.map((edge, i) =>
-          h("a.wire", { key: edge.id, tabindex: -1, class: routingOf(edge) && "exchange", ...linkTo(edge, { edge: edge.id }) },
-            h("path.reach", { d: edges[i].path }),
-            h("path.line", { d: edges[i].path }),
-            h("path.arrow", { d: `M${edges[i].end.x} ${edges[i].end.y}l-3.5 -6h7z` })))),
-        // The keyboard reaches each stage, and then the edges that leave it.
-        job.stages.map((stage, i) => [
-          stageBox(job, stage, { ...linkTo(stage, { stage: stage.name }), style: placed(nodes[i]) }),
-          labelsFrom(stage),
-        ])));
-  }
+function drawing(job, { width, height, nodes, edges }, selected, link) {
+  const linkTo = (part, parameters) => (part === selected ? { href: link(), "aria-current": "true" } : { href: link(parameters) });
+  const labelsFrom = (stage) => job.edges.map((edge, i) =>
+    edge.from === stage.name && edgeLabel(edge, { ...linkTo(edge, { edge: edge.id }), style: placed(edges[i].label) }));
+  const centre = (viewport) => (viewport.scrollLeft = (nodes[0].x / width) * viewport.scrollWidth - viewport.clientWidth / 2);
+  return h("div.viewport", { created: centre },
+    h("div.canvas", { style: { width: em(width), height: em(height) } },
+      h("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, job.edges.map((edge, i) =>
+        h("a.wire", { key: edge.id, tabindex: -1, class: routingOf(edge) && "exchange", ...linkTo(edge, { edge: edge.id }) },
+          h("path.reach", { d: edges[i].path }),
+          h("path.line", { d: edges[i].path }),
+          h("path.arrow", { d: `M${edges[i].end.x} ${edges[i].end.y}l-3.5 -6h7z` })))),
+      // The keyboard reaches each stage, and then the edges that leave it.
+      job.stages.map((stage, i) => [
+        stageBox(job, stage, { ...linkTo(stage, { stage: stage.name }), style: placed(nodes[i]) }),
+        labelsFrom(stage),
+      ])));
 }
 
 const edgeLabel = (edge, attrs) =>
@@ -74,7 +75,7 @@ const edgeLabel = (edge, attrs) =>
 
 function flagOf(job, stage) {
   if (stage.name === job.failedStage) return { tone: "bad", text: "failed" };
-  if (job.diagnosis.stalled && stage.name === job.metrics.holdbacks?.[0]?.source) return { tone: "warning", text: "holds time back" };
+  if (holdsTimeBack(job, stage)) return { tone: "warning", text: "holds time back" };
   if (stage.name === job.diagnosis.bottleneckStage) return { tone: "warning", text: "bottleneck" };
   if (job.running && !job.cause && stage.running === 0) return { tone: "calm", text: "finished" };
   if (stage.total > 0) return { tone: "calm", text: `${format.percent(stage.done / stage.total)} read` };

@@ -8,6 +8,9 @@ import { showJSON } from "../lib/json.js";
 import { activities, timeBar } from "./graph.js";
 import { button, facts, failure, loading } from "./parts.js";
 
+// Each request adds a few items of one batch to those that the job keeps.
+const rounds = 4;
+
 const isEdge = (part) => part !== undefined && "from" in part;
 const maySample = (job) => job.may?.includes("sample");
 const name = (text) => h("span.name", null, text);
@@ -31,8 +34,11 @@ export class Inspector {
     const sample = Object.assign(this.#sample, { busy: true });
     redraw();
     try {
-      const items = await api.samples(job.name, sample.edge);
-      Object.assign(sample, { items: items.toReversed(), error: null });
+      for (let round = 0; round < rounds && sample === this.#sample; round++) {
+        const items = await api.samples(job.name, sample.edge);
+        Object.assign(sample, { items: items.toReversed(), error: null });
+        redraw();
+      }
     } catch (error) {
       sample.error = error;
     }
@@ -82,7 +88,7 @@ const withRate = (count, rate) => [format.count(count), h("span.quiet", null, ` 
 
 function sampled({ item, eventTime, taken }) {
   const time = (text) => format.clock(format.instant(text), { millis: true });
-  return h("li", null, showJSON(item), h("p.quiet", null, `Passed at ${time(taken)}`, eventTime && ` · event time ${time(eventTime)}`));
+  return h("li", { key: `${taken} ${item}` }, showJSON(item), h("p.quiet", null, `Passed at ${time(taken)}`, eventTime && ` · event time ${time(eventTime)}`));
 }
 
 const stageDetails = (stage) => [

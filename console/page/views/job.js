@@ -5,10 +5,11 @@ import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { jobButtons } from "./actions.js";
+import { cause, diagnosis } from "./diagnosis.js";
 import { Graph } from "./graph.js";
 import { History } from "./history.js";
 import { Inspector } from "./inspector.js";
-import { card, facts, notice, statusBadge, title } from "./parts.js";
+import { card, facts, statusBadge, title } from "./parts.js";
 
 export class JobView {
   #job = null;
@@ -42,7 +43,9 @@ export class JobView {
       tiles(job),
       h("div.job", null,
         this.#graph.render(job, selected, link),
-        h("div.stack", null, this.#inspector.render(job, selected, link), this.#history.render(job), counters(job), details(job))),
+        this.#inspector.render(job, selected, link),
+        h("div.cards", null, this.#history.render(job))),
+      h("div.cards", null, counters(job), details(job)),
     ];
   }
 }
@@ -67,18 +70,6 @@ function selection(job, parameters) {
 function summary({ guarantee, running, cause, metrics }) {
   const elapsed = format.duration(format.fromNanos(metrics.elapsed));
   return [guarantee, metrics.epoch > 0 && (running && !cause ? `running for ${elapsed}` : `last ran for ${elapsed}`)].filter(Boolean).join(" · ");
-}
-
-function cause({ cause, failedStage, running }) {
-  const where = failedStage ? [" in ", h("b.name", null, failedStage)] : "";
-  const then = running ? ", and will be retried." : ", and is suspended until it is resumed.";
-  return cause && h("section.cause", { "aria-label": "The cause of the failure" },
-    notice("bad", ["The job has failed", where, then], h("pre", { tabindex: 0 }, cause)));
-}
-
-function diagnosis({ diagnosis: { holdback, stalled, bottleneck } }) {
-  return (holdback || bottleneck) && h("section.diagnosis", { "aria-label": "Diagnosis" },
-    notice(stalled ? "warning" : "calm", holdback || bottleneck, holdback && bottleneck && h("p.quiet", null, bottleneck)));
 }
 
 function tiles({ stages, rates, running, watermark, late, deadLetters, metrics }) {

@@ -4,6 +4,7 @@ import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { href } from "../lib/route.js";
+import { inBrief } from "./diagnosis.js";
 import { empty, statusBadge, table, title } from "./parts.js";
 
 // Rates and a diagnosis take a request for each job, so only so many of the running ones get them.
@@ -13,7 +14,7 @@ const order = ["running", "suspended", "completed", "cancelled"];
 
 function trouble({ cause, diagnosis }) {
   if (cause) return h("p.note.bad", null, cause.split("\n")[0]);
-  return diagnosis?.stalled && h("p.note.warning", null, diagnosis.holdback);
+  return diagnosis?.stalled && h("p.note.warning", null, inBrief(diagnosis.holdback));
 }
 
 const columns = [

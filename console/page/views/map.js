@@ -18,7 +18,7 @@ const byKey = new Intl.Collator(undefined, { numeric: true }).compare;
 
 export class MapView {
   #size = NaN;
-  #search = null; // {parameters, result, error}
+  #search = null; // {parameters, shown}, where shown describes the result once there is one
 
   constructor(name) {
     this.title = name;
@@ -34,13 +34,11 @@ export class MapView {
     const key = parameters.get("key");
     redraw();
     try {
-      search.result = await (key === null
-        ? api.query(this.title, parameters.get("where") ?? "", limitOf(parameters))
-        : api.entry(this.title, isJSON(key) ? key : JSON.stringify(key), parameters.get("keyType") ?? ""));
-      search.result.entries?.sort((a, b) => byKey(a.key, b.key));
-      search.at = Date.now();
+      search.shown = key === null
+        ? this.#entries(await api.query(this.title, parameters.get("where") ?? "", limitOf(parameters)), parameters)
+        : entry(await api.entry(this.title, isJSON(key) ? key : JSON.stringify(key), parameters.get("keyType") ?? ""));
     } catch (error) {
-      search.error = error;
+      search.shown = failure(error);
     }
     redraw();
   }
@@ -60,13 +58,12 @@ export class MapView {
       h("form.search", { key: name, role: "search", onsubmit: onSubmit((fields) => this.#go(fields)) },
         h("label", null, label, h("input", { name, placeholder, value: parameters.get(name), autocomplete: "off", spellcheck: "false" })),
         button(verb, { type: "submit" }));
-    const { result, error } = this.#search;
     return [
       title(this.title, h("span.quiet", null, format.plural(this.#size, "entry", "entries"))),
       h("div.card.searches", null,
         form("where", "Entries where", "price > 100 AND name LIKE 'A%'", "Query"),
         form("key", "Entry with the key", "Text or JSON", "Get")),
-      error ? failure(error) : !result ? loading() : "key" in result ? entry(result) : this.#entries(result, parameters),
+      this.#search.shown ?? loading(),
     ];
   }
 
@@ -80,9 +77,9 @@ export class MapView {
     const limit = limits.find((limit) => limit > limitOf(parameters));
     return [
       h("p.quiet", { role: "status" },
-        `${format.plural(entries.length, "entry", "entries")}, as of ${format.clock(this.#search.at)}. `,
+        `${format.plural(entries.length, "entry", "entries")}, as of ${format.clock(Date.now())}. `,
         more && ["There are more. ", limit && h("a", { href: this.#href({ where, limit }) }, `Show up to ${format.count(limit)}`)]),
-      table(columns, entries, ({ key, keyType }) => `${keyType} ${key}`),
+      table(columns, entries.toSorted((a, b) => byKey(a.key, b.key)), ({ key, keyType }) => `${keyType} ${key}`),
     ];
   }
 }

@@ -2,16 +2,17 @@
 
 import { h } from "../lib/dom.js";
 import { href } from "../lib/route.js";
+import { forThisBrowser } from "../lib/storage.js";
 
 const themeKey = "ramjet.theme";
 const themes = { auto: "System theme", light: "Light", dark: "Dark" };
 
 const root = document.documentElement;
-root.dataset.theme = localStorage.getItem(themeKey) ?? "auto";
+root.dataset.theme = forThisBrowser.getItem(themeKey) ?? "auto";
 
 function chooseTheme({ target }) {
   root.dataset.theme = target.value;
-  localStorage.setItem(themeKey, target.value);
+  forThisBrowser.setItem(themeKey, target.value);
 }
 
 export const masthead = ({ sections, current, identity, signOut }) =>

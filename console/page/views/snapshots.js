@@ -16,8 +16,9 @@ export class SnapshotsView {
   #delete(name) {
     ask({
       question: `Delete the snapshot “${name}”?`,
-      body: h("p", null, "No job can start from it afterwards. Jobs that already have keep their own copy."),
+      body: h("p", null, "No job can start from it afterwards. Those that were started from it have their own copy."),
       verb: "Delete",
+      done: "The snapshot is deleted.",
       danger: true,
       perform: () => api.deleteSnapshot(name).then(() => this.load()),
     });
