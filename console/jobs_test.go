@@ -123,6 +123,29 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
+func TestArgumentsHaveTheDefaultsOfTheirFlags(t *testing.T) {
+	t.Setenv("TOP_N", "99")
+	type Common struct {
+		Window time.Duration `default:"5s"`
+	}
+	type args struct {
+		Common
+		Out  string   `required:""`
+		TopN int      `default:"3" env:"TOP_N"`
+		Tags []string `default:"a,b" json:"labels"`
+	}
+	for text, want := range map[string]string{
+		`{"out": "o"}`: "{{5s} o 3 [a b]} <nil>",
+		`{"out": "", "top-n": 0, "labels": ["c"], "window": "1m"}`: "{{1m0s}  0 [c]} <nil>",
+		``: `"Out" is required`,
+	} {
+		var got args
+		if err := fillArguments([]byte(text), &got); !strings.Contains(fmt.Sprint(got, " ", err), want) {
+			t.Errorf("%s: got %v, %v; want %s", text, got, err, want)
+		}
+	}
+}
+
 func TestArgumentsAppearNowhere(t *testing.T) {
 	s := newSite(t, ramjet.Config{})
 	var seen strings.Builder

@@ -18,6 +18,8 @@ import (
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/api"
+	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -99,7 +101,8 @@ var numbers = ramjet.Define("numbers", func(p *ramjet.Pipeline, args struct{ Ite
 
 func startMember(t testing.TB, cfg ramjet.Config) *ramjet.Member {
 	cfg.Jobs, cfg.Logger = append(cfg.Jobs, ticks, numbers), slog.New(slog.DiscardHandler)
-	m := ok(ramjet.Start(t.Context(), cfg))
+	patient := &rig.Rig{Timing: cluster.Timing{Lease: time.Minute}} // so that a slow machine does not change the coordinator
+	m := ok(ramjet.Start(rig.With(t.Context(), patient), cfg))
 	t.Cleanup(func() { _ = m.Close() })
 	return m
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 
@@ -46,11 +47,11 @@ func (c *call) log(failure *api.Error) {
 		guessed := failure.Kind == api.Unauthenticated && c.r.Header.Get("Authorization") != ""
 		if failure.Kind == api.Internal || c.answered {
 			level, outcome = slog.LevelWarn, failure.Message
-		} else if guessed || failure.Kind == api.Denied {
+		} else if guessed || failure.Kind == api.Denied && c.caller == nil {
 			level = slog.LevelWarn
 		}
 	}
-	c.options.Logger.Log(c.r.Context(), level, "console request", "method", c.r.Method, "path", c.r.URL.EscapedPath(),
+	c.options.Logger.Log(c.r.Context(), level, "console request", "request", fmt.Sprintf("%.20s %.600s", c.r.Method, c.r.URL.EscapedPath()),
 		"caller", c.caller.Name(), "from", c.r.RemoteAddr, "outcome", outcome)
 }
 

@@ -31,8 +31,10 @@ func newPrometheus(h *Handler) http.Handler {
 }
 
 func (c *call) scrape() error {
-	c.prometheus.ServeHTTP(c.w, c.r)
-	return nil
+	return unlessStalled(http.NewResponseController(c.w).SetWriteDeadline, func() error {
+		c.prometheus.ServeHTTP(c.w, c.r)
+		return nil
+	})
 }
 
 // A family is a metric's name, with the names of its labels.

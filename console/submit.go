@@ -70,10 +70,7 @@ func (c *call) invoke(s api.Submission) (ramjet.Invocation, error) {
 		return nil, api.NotFound.Errorf("the member has no definition %.200q; it has %q", s.Definition, names)
 	}
 	invocation := all[i].Invoke()
-	if len(s.Args) == 0 {
-		return invocation, nil
-	}
-	return invocation, unmarshal("the job's arguments", s.Args, invocation.Args())
+	return invocation, fillArguments(s.Args, invocation.Args())
 }
 
 func (c *call) isLive(name string) bool {

@@ -139,7 +139,7 @@ func (c *Client) Tail(ctx context.Context, name string, contents bool) iter.Seq2
 			yield(Event{}, err)
 			return
 		}
-		defer answer.Close()
+		defer func() { _ = answer.Close() }()
 		for lines := json.NewDecoder(answer); err == nil; {
 			var line struct {
 				Event
@@ -164,7 +164,7 @@ func (c *Client) Backup(ctx context.Context, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer answer.Close()
+	defer func() { _ = answer.Close() }()
 	_, err = io.Copy(to, readerFunc(func(p []byte) (int, error) {
 		n, err := answer.Read(p)
 		if err != nil && err != io.EOF { //nolint:errorlint // a reader's end is never wrapped

@@ -85,7 +85,7 @@ func (c *Client) send(r *http.Request) (io.ReadCloser, error) {
 	if answer.StatusCode/100 == 2 {
 		return answer.Body, nil
 	}
-	defer answer.Body.Close()
+	defer func() { _ = answer.Body.Close() }()
 	var failure Failure
 	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(&failure) == nil && failure.Error != nil {
 		return nil, failure.Error
@@ -130,7 +130,7 @@ func (c *Client) call[T any](ctx context.Context, method, path string, input any
 	if err != nil {
 		return output, err
 	}
-	defer answer.Close()
+	defer func() { _ = answer.Close() }()
 	if err := json.NewDecoder(answer).Decode(&output); err != nil {
 		return output, broken(ctx, "reading the console's answer", err)
 	}
