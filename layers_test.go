@@ -12,7 +12,8 @@ const module = "github.com/ramjet/ramjet"
 
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
-	{"examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
+	{"cmd/*", "examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
+	{"cli"},
 	{"examples/ledger", "console", "ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
 	{"internal/backup"},
@@ -28,7 +29,7 @@ var layers = [][]string{
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
 	{"internal/transport", "internal/archive", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
 	{"internal/codec", "store"},
-	{"internal/flow", "internal/testmain", "internal/cache"},
+	{"internal/flow", "internal/testmain", "internal/freeport", "internal/cache"},
 	{"access"},
 	{"metrics", "internal/connections", "internal/trust"},
 }

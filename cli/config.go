@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/access"
+	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/store"
+	"github.com/ramjet/ramjet/store/jetstream"
+)
+
+type memberFlags struct {
+	DataDir         string   `env:"RAMJET_DATA_DIR" placeholder:"DIR" help:"Keep jobs and maps here, so that they outlast the process."`
+	Console         string   `env:"RAMJET_CONSOLE" placeholder:"HOST:PORT" help:"Serve the console here, or \"off\". For member it is ${console}."`
+	HazelcastListen string   `env:"RAMJET_HAZELCAST_LISTEN" placeholder:"HOST:PORT" help:"Serve Hazelcast's clients here."`
+	MemberName      string   `env:"RAMJET_MEMBER_NAME" placeholder:"NAME" help:"The member's name."`
+	Peers           []string `env:"RAMJET_PEERS" placeholder:"HOST:PORT" help:"Join the cluster that has these storage peers."`
+	PeerListen      string   `env:"RAMJET_PEER_LISTEN" placeholder:"HOST:PORT" help:"Be the storage peer at this address."`
+	LogLevel        string   `env:"RAMJET_LOG_LEVEL" placeholder:"LEVEL" help:"One of debug, info, warn and error."`
+}
+
+// A setup is all that a member is started with.
+type setup struct {
+	ramjet.Config
+	console    string // "" for none
+	consoleTLS *tls.Config
+}
+
+// configure lays the file over the program's configuration, and the flags over that. console is the address by default.
+func (s *session) configure(flags memberFlags, console string) (setup, error) {
+	f, err := s.readFile()
+	if err != nil {
+		return setup{}, err
+	}
+	c := setup{Config: s.Config, console: cmp.Or(flags.Console, f.Console.Listen, console)}
+	if c.console == "off" {
+		c.console = ""
+	}
+	c.Name = cmp.Or(flags.MemberName, f.MemberName, c.Name)
+	c.Listen, c.Advertise = cmp.Or(f.Cluster.Listen, c.Listen), cmp.Or(f.Cluster.Advertise, c.Advertise)
+	c.Grid = grid.Config{Maps: overlay(c.Grid.Maps, mapConfigs(f.Maps)), Caches: overlay(c.Grid.Caches, mapConfigs(f.Caches))}
+
+	var mistakes mistakes
+	c.Logger = mistakes.take(s.logger(cmp.Or(flags.LogLevel, f.LogLevel)))("log-level")
+	c.consoleTLS = mistakes.take(f.Console.TLS.loadServer())("console")
+	c.Hazelcast = ramjet.HazelcastConfig{
+		Listen:      cmp.Or(flags.HazelcastListen, f.Hazelcast.Listen, c.Hazelcast.Listen),
+		Advertise:   cmp.Or(f.Hazelcast.Advertise, c.Hazelcast.Advertise),
+		ClusterName: cmp.Or(f.Hazelcast.ClusterName, c.Hazelcast.ClusterName),
+		TLS:         cmp.Or(mistakes.take(f.Hazelcast.TLS.loadServer())("hazelcast"), c.Hazelcast.TLS),
+	}
+	c.DataConnections = overlay(c.DataConnections, mistakes.take(f.connections.connect())("the configuration file"))
+	c.Principals = withPrincipals(c.Principals, f.Principals, &mistakes)
+	c.Store = mistakes.take(storeOf(c.Config, flags, f))("cluster")
+	mistakes.add("maps", c.Grid.Validate())
+	if guard := mistakes.take(access.NewGuard(c.Principals))("principals"); len(mistakes) == 0 {
+		if c.console != "" {
+			mistakes.add("the console", guard.CheckListen(c.console, c.consoleTLS != nil))
+		}
+		if c.Hazelcast.Listen != "" {
+			mistakes.add("the Hazelcast port", guard.CheckListen(c.Hazelcast.Listen, c.Hazelcast.TLS != nil))
+		}
+	}
+	return c, mistakes.err()
+}
+
+// mistakes gathers what is wrong with a configuration, so that all of it is reported at once.
+type mistakes []error
+
+func (m *mistakes) add(where string, err error) {
+	if err != nil {
+		*m = append(*m, fmt.Errorf("%s: %w", where, err))
+	}
+}
+
+// take returns a function that notes err as a mistake in some place, and returns the value.
+func (m *mistakes) take[T any](value T, err error) func(where string) T {
+	return func(where string) T {
+		m.add(where, err)
+		return value
+	}
+}
+
+func (m mistakes) err() error {
+	if len(m) == 0 {
+		return nil
+	}
+	return misuse("%v", errors.Join(m...))
+}
+
+func (s *session) logger(level string) (*slog.Logger, error) {
+	if level == "" && s.Config.Logger != nil {
+		return s.Config.Logger, nil
+	}
+	var least slog.Level
+	if least.UnmarshalText([]byte(cmp.Or(level, "info"))) != nil {
+		return nil, fmt.Errorf("%q is none of debug, info, warn and error", level)
+	}
+	if s.json {
+		return slog.New(slog.NewJSONHandler(s.screen, &slog.HandlerOptions{Level: least})), nil
+	}
+	return slog.New(slog.NewTextHandler(s.screen, &slog.HandlerOptions{Level: least})), nil
+}
+
+func mapConfigs(tables map[string]mapTable) map[string]grid.MapConfig {
+	configs := map[string]grid.MapConfig{}
+	for name, t := range tables {
+		configs[name] = grid.MapConfig{JournalCapacity: t.JournalCapacity, JournalMemory: t.JournalMemory, TTL: t.TTL.Duration, MaxEntries: t.MaxEntries}
+	}
+	return configs
+}
+
+// withPrincipals adds the file's principals, which replace those of the same names.
+func withPrincipals(own []access.Principal, tables map[string]principalTable, mistakes *mistakes) []access.Principal {
+	all := slices.DeleteFunc(slices.Clone(own), func(p access.Principal) bool { _, replaced := tables[p.Name]; return replaced })
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		t, before := tables[name], len(*mistakes)
+		token := mistakes.take(t.Token.Read())("principals." + name + ".token")
+		password := mistakes.take(t.Password.Read())("principals." + name + ".password")
+		if len(*mistakes) == before {
+			all = append(all, access.Principal{Name: name, Token: access.Secret(token), Password: access.Secret(password), Permissions: t.Permissions})
+		}
+	}
+	return all
+}
+
+// storeOf keeps what the program's own store says, where that is of the kind that is asked for.
+func storeOf(own ramjet.Config, flags memberFlags, f file) (store.Opener, error) {
+	t := f.Cluster
+	if len(flags.Peers) > 0 {
+		t.Peers = flags.Peers
+	}
+	dir, listen := cmp.Or(flags.DataDir, string(f.DataDir)), cmp.Or(flags.PeerListen, t.PeerListen)
+	secret, secretErr := cmp.Or(fromEnvironment("RAMJET_CLUSTER_SECRET"), t.Secret).Read()
+	mutual, tlsErr := t.TLS.Load()
+	if err := errors.Join(secretErr, tlsErr); err != nil {
+		return nil, err
+	}
+	embedded, isEmbedded := own.Store.(jetstream.Embedded)
+	external, isExternal := own.Store.(jetstream.External)
+	switch wantsEmbedded := dir != "" || listen != "" || len(t.Peers) > 0; {
+	case wantsEmbedded && t.NATS != nil:
+		return nil, errors.New("[cluster.nats] keeps the data, so there can be no data-dir, peers or peer-listen")
+	case t.NATS != nil || isExternal && !wantsEmbedded:
+		external.Secret, external.TLS, external.Logger = cmp.Or(secret, external.Secret), cmp.Or(mutual, external.TLS), cmp.Or(external.Logger, own.Logger)
+		return t.withServers(external)
+	case !wantsEmbedded && !isEmbedded:
+		return own.Store, nil
+	}
+	if len(t.Peers) > 0 {
+		embedded.Peers = t.Peers
+	}
+	embedded.Dir, embedded.Listen = cmp.Or(dir, embedded.Dir), cmp.Or(listen, embedded.Listen)
+	embedded.Advertise, embedded.Name = cmp.Or(t.PeerAdvertise, embedded.Advertise), cmp.Or(t.PeerName, embedded.Name)
+	if len(embedded.Peers) > 0 {
+		embedded.Secret, embedded.TLS = cmp.Or(secret, embedded.Secret), cmp.Or(mutual, embedded.TLS)
+	}
+	embedded.Logger = cmp.Or(embedded.Logger, own.Logger)
+	if peer := embedded.Listen != ""; peer && len(embedded.Peers) == 0 || len(embedded.Peers) > 0 && peer != (embedded.Dir != "") {
+		return nil, errors.New("a storage peer needs data-dir, peer-listen and peers, and a further member only peers")
+	}
+	return embedded, nil
+}
+
+func (t clusterTable) withServers(e jetstream.External) (store.Opener, error) {
+	if t.NATS == nil {
+		return e, nil
+	}
+	url, urlErr := t.NATS.URL.Read()
+	secured, tlsErr := t.NATS.TLS.Load()
+	e.URL, e.Prefix, e.Replicas = cmp.Or(url, e.URL), cmp.Or(t.NATS.Prefix, e.Prefix), cmp.Or(t.NATS.Replicas, e.Replicas)
+	if secured != nil {
+		e.Options = append(slices.Clip(e.Options), nats.Secure(secured))
+	}
+	if t.NATS.Credentials != "" {
+		e.Options = append(slices.Clip(e.Options), nats.UserCredentials(string(t.NATS.Credentials)))
+	}
+	return e, errors.Join(urlErr, tlsErr)
+}
