@@ -24,6 +24,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/freeport"
 	"github.com/ramjet/ramjet/store/jetstream"
 )
 
@@ -72,7 +73,7 @@ func (c *cluster) add(count int) {
 	for range count {
 		c.planned++
 		name := fmt.Sprint("member", c.planned)
-		n := &node{config: memberConfig{Name: name, Dir: filepath.Join(c.dir, name), Peer: freeAddress(c.T), Transport: freeAddress(c.T), Control: freeAddress(c.T)}}
+		n := &node{config: memberConfig{Name: name, Dir: filepath.Join(c.dir, name), Peer: freeport.Address(), Transport: freeport.Address(), Control: freeport.Address()}}
 		n.config.Exchange = c.network.wire(n, c.findTransport)
 		// Peers learn this address from each other, and must not get around their own wires by it.
 		n.config.AdvertisedPeer = c.network.wire(n, func(net.Conn) (*node, string) { return nil, "" })

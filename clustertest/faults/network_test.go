@@ -4,13 +4,10 @@ package faults
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 )
 
@@ -100,16 +97,3 @@ func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 // addressSize is the length of the padded address that starts a connection to a node's exchange.
 const addressSize = 32
-
-var portsTried, firstPort = atomic.Int32{}, rand.Int32N(10_000)
-
-// freeAddress is below the ports that the system hands out, so it stays free while its member is down.
-func freeAddress(t *testing.T) string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 10_000+(firstPort+portsTried.Add(1))%10_000)
-		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil {
-			check(t, listener.Close())
-			return address
-		}
-	}
-}

@@ -28,6 +28,7 @@ import (
 
 	"github.com/ramjet/ramjet/connector/kafka"
 	"github.com/ramjet/ramjet/internal/cache"
+	"github.com/ramjet/ramjet/internal/freeport"
 )
 
 //go:embed testdata/pom.xml
@@ -86,10 +87,7 @@ type broker struct {
 }
 
 func startBroker() (*broker, error) {
-	ports, err := freePorts(3)
-	if err != nil {
-		return nil, err
-	}
+	ports := []int{freeport.Next(), freeport.Next(), freeport.Next()}
 	b := &broker{address: fmt.Sprint("127.0.0.1:", ports[0]), secureAddress: fmt.Sprint("127.0.0.1:", ports[2])}
 	b.ready, b.controller.ready = b.answers, func(context.Context) error { return nil } // the broker waits for it
 	settings := []any{ports[0], ports[1], ports[2], brokerUser, brokerPassword}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ramjet/ramjet/connector/sqldb"
 	"github.com/ramjet/ramjet/internal/cache"
+	"github.com/ramjet/ramjet/internal/freeport"
 )
 
 var useConda = flag.Bool("conda", false, "install PostgreSQL with micromamba even if the machine has one")
@@ -56,11 +57,7 @@ type postgres struct {
 const postgresPassword = "tiger-lily"
 
 func startPostgres() (_ *postgres, err error) {
-	ports, err := freePorts(1)
-	if err != nil {
-		return nil, err
-	}
-	p := &postgres{port: ports[0]}
+	p := &postgres{port: freeport.Next()}
 	if p.dir, err = os.MkdirTemp("", "ramjet-postgres-"); err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,17 +74,4 @@ func run(cmd *exec.Cmd) error {
 		return fmt.Errorf("%v: %w\n%s", cmd.Args, err, output)
 	}
 	return nil
-}
-
-// freePorts returns different ports on loopback.
-func freePorts(n int) (ports []int, err error) {
-	for range n {
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		if listenErr != nil {
-			return nil, listenErr
-		}
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports, nil
 }

@@ -8,6 +8,7 @@ import (
 	natsd "github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/ramjet/ramjet/internal/freeport"
 	"github.com/ramjet/ramjet/store"
 	"github.com/ramjet/ramjet/store/storetest"
 )
@@ -42,7 +43,7 @@ func TestExternalKeepsTheContractUnderEachPrefix(t *testing.T) {
 	t.Parallel()
 	var routes []*url.URL
 	for range 3 {
-		routes = append(routes, &url.URL{Scheme: "nats-route", Host: freeAddress(t)})
+		routes = append(routes, &url.URL{Scheme: "nats-route", Host: freeport.Address()})
 	}
 	external := External{Options: []nats.Option{nats.Token("token")}}
 	for i, route := range routes {

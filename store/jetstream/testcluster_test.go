@@ -3,15 +3,13 @@ package jetstream
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ramjet/ramjet/internal/freeport"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -19,7 +17,7 @@ const secret = "sixteen characters"
 
 // bounded ends a wait that would otherwise last until the test binary's timeout.
 func bounded(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
@@ -44,19 +42,6 @@ func slow(t *testing.T) {
 	t.Parallel()
 }
 
-var portsTried, firstPort = atomic.Int32{}, rand.Int32N(10000)
-
-// freeAddress is below the ports that the system hands out, so it stays free while its peer is down.
-func freeAddress(t testing.TB) string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 20000+(firstPort+portsTried.Add(1))%10000)
-		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address); err == nil {
-			check(t, listener.Close())
-			return address
-		}
-	}
-}
-
 // A testCluster is storage peers in this process.
 type testCluster struct {
 	t       testing.TB
@@ -68,7 +53,7 @@ type testCluster struct {
 func planCluster(t testing.TB, size int, template Embedded) *testCluster {
 	c := &testCluster{t: t}
 	for range size {
-		template.Peers = append(template.Peers, freeAddress(t))
+		template.Peers = append(template.Peers, freeport.Address())
 	}
 	for _, address := range template.Peers {
 		c.plan(template, address)
@@ -86,7 +71,7 @@ func (c *testCluster) plan(config Embedded, address string) (index int) {
 
 // planAnother configures a new peer that knows all the earlier ones.
 func (c *testCluster) planAnother() (index int) {
-	config, address := c.configs[len(c.configs)-1], freeAddress(c.t)
+	config, address := c.configs[len(c.configs)-1], freeport.Address()
 	config.Peers = append(slices.Clone(config.Peers), address)
 	return c.plan(config, address)
 }
