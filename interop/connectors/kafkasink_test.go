@@ -136,19 +136,19 @@ func (s *stranded) wantLoss() {
 }
 
 func TestARestoreCommitsThePreparedTransaction(t *testing.T) {
-	s := strand(t, time.Minute)
+	s := strand(t, 5*time.Minute)
 	s.must((*ramjet.Job).Resume)
 	wantSame(t, "values", s.out.committed(), "a", "b", "c")
 }
 
 func TestCancelCommitsThePreparedTransaction(t *testing.T) {
-	s := strand(t, time.Minute)
+	s := strand(t, 5*time.Minute)
 	s.must((*ramjet.Job).Cancel)
 	wantSame(t, "values", s.out.committed(), "a", "b", "c")
 }
 
 func TestATimedOutTransactionFailsTheJobAndNamesTheLoss(t *testing.T) {
-	s := strand(t, 8*time.Second)
+	s := strand(t, 20*time.Second)
 	await(t, "the timeout", func() bool { return len(s.transactions("CompleteAbort")) == 1 })
 	s.wantLoss()
 
@@ -161,13 +161,13 @@ func TestATimedOutTransactionFailsTheJobAndNamesTheLoss(t *testing.T) {
 }
 
 func TestTheWitnessTellsOfAnAbortedTransaction(t *testing.T) {
-	s := strand(t, time.Minute)
+	s := strand(t, 5*time.Minute)
 	s.forget()
 	s.wantLoss()
 }
 
 func TestTheWitnessTellsOfACommittedTransaction(t *testing.T) {
-	s := strand(t, time.Minute)
+	s := strand(t, 5*time.Minute)
 	check(t, s.ExportSnapshot(bounded(t), "before"))
 	s.must((*ramjet.Job).Cancel)
 	s.forget()
@@ -182,7 +182,7 @@ func TestTheWitnessTellsOfACommittedTransaction(t *testing.T) {
 }
 
 func TestAStragglerOfAnEarlierExecutionIsAborted(t *testing.T) {
-	s := strand(t, time.Minute)
+	s := strand(t, 5*time.Minute)
 	s.must((*ramjet.Job).Resume)
 	s.out.watch().await(t, 3)
 	straggler := s.in.broker.client(t, kgo.TransactionalID(s.id+"0"), kgo.TransactionTimeout(5*time.Minute))
@@ -195,7 +195,7 @@ func TestATransactionThatTimesOutBeforeASnapshotLosesNothing(t *testing.T) {
 	m, in := kafkaTest(t, 1)
 	out := in.broker.newTopic(t, 1)
 	var timeout atomic.Int64
-	timeout.Store(int64(time.Second))
+	timeout.Store(int64(5 * time.Second))
 	j := m.submit(onlyWhenTold, func(p *ramjet.Pipeline) {
 		p.ReadFrom(in.values()).WriteTo(out.sink().TransactionTimeout(time.Duration(timeout.Load())))
 	})

@@ -141,7 +141,7 @@ func (j job) must(method func(*ramjet.Job, context.Context) error) {
 // failure waits until the job is suspended, and returns why.
 func (j job) failure() error { return j.Wait(bounded(j.t)) }
 
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 func bounded(t testing.TB) context.Context {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)

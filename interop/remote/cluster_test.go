@@ -19,7 +19,7 @@ type cluster interface {
 	Remove(t testing.TB, from collection, ids ...int64)
 	// Read returns the values or items, which are Compact.
 	Read(t testing.TB, from collection) []Customer
-	// Kill ends a member without warning, at a moment when no data has only one copy.
+	// Kill ends a member without warning, at a moment when no acknowledged write has only one copy.
 	Kill(t testing.TB)
 	// Revive replaces that member, and returns once the new one holds its share of the data.
 	Revive(t testing.TB)

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"github.com/ramjet/ramjet/bench/peers"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/hazelcast"
+	"github.com/ramjet/ramjet/internal/freeport"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -62,9 +62,9 @@ func startHazelcast(t *testing.T) *hazelcastCluster {
 	must(t, err)
 	// The tests are too short to repay the optimising compiler.
 	flags := []string{"-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xbootclasspath/a:" + fetchJCache(t)}
-	c := &hazelcastCluster{ports: [2]string{freePort(t), freePort(t)}}
+	c := &hazelcastCluster{ports: [2]string{strconv.Itoa(freeport.Next()), strconv.Itoa(freeport.Next())}}
 	c.launch = func(member int) *jvm {
-		cmd := programs.Command(t.Context(), "peers.RemoteMember", flags, c.ports[member], c.ports[1-member])
+		cmd := programs.Command(t.Context(), "peers.RemoteMember", flags, c.ports[member], c.ports[0])
 		cmd.Stderr = os.Stderr
 		started := &jvm{cmd, ok(cmd.StdinPipe()), bufio.NewReader(ok(cmd.StdoutPipe()))}
 		must(t, cmd.Start())
@@ -87,12 +87,6 @@ func fetchJCache(t *testing.T) string {
 	return filepath.Join(dir, "cache-api-1.1.1.jar")
 }
 
-func freePort(t *testing.T) string {
-	l := ok(net.Listen("tcp", "127.0.0.1:0"))
-	must(t, l.Close())
-	return strconv.Itoa(l.Addr().(*net.TCPAddr).Port)
-}
-
 func (c *hazelcastCluster) command(t testing.TB, words ...string) []string {
 	t.Helper()
 	c.mu.Lock()
@@ -112,7 +106,7 @@ func (c *hazelcastCluster) on(t testing.TB, verb string, target collection, as f
 }
 
 func (c *hazelcastCluster) Config() hazelcast.ClientConfig {
-	return hazelcast.ClientConfig{ClusterName: "crm", Addresses: []string{"127.0.0.1:" + c.ports[0], "127.0.0.1:" + c.ports[1]}}
+	return hazelcast.ClientConfig{ClusterName: "crm", ConnectTimeout: patience, Addresses: []string{"127.0.0.1:" + c.ports[0], "127.0.0.1:" + c.ports[1]}}
 }
 
 func (c *hazelcastCluster) Formats() []format { return []format{compact, json, portable, java} }

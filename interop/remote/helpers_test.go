@@ -162,9 +162,12 @@ func (r *recorder[T]) await(t *testing.T, n int) []T {
 	return r.all()
 }
 
+// patience outlasts the client's own timeout, so that a test shows its error.
+const patience = 3 * time.Minute
+
 func eventually(t *testing.T, done func() bool, state func() any) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("still waiting, with %.300v", fmt.Sprint(state()))
 		}

@@ -196,7 +196,7 @@ func testMirror(t *testing.T, c cluster) {
 	cmd.Env, cmd.Stderr = append(os.Environ(), "HAZELCAST_USERNAME="+cfg.Username, "HAZELCAST_PASSWORD="+cfg.Password), t.Output()
 	lines, mirror := bufio.NewScanner(ok(cmd.StdoutPipe())), map[string]string{}
 	must(t, cmd.Start())
-	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
 	converge := func() {
 		t.Helper()
 		wanted := map[string]string{}

@@ -51,6 +51,9 @@ func testMemberKilled(t *testing.T, c cluster) {
 
 	const perRound = 100
 	var checks []func()
+	// Hazelcast shows a journal's readers an event before it has a second copy, and if the
+	// first then dies they rightly fail. So at the kill itself, only plain collections are written.
+	var killing sync.RWMutex
 	for _, s := range []space{aMap, aCache} {
 		in, out := named(t, s, plain), named(t, s, journalled)
 		c.Put(t, in, compact, stored...)
@@ -59,7 +62,12 @@ func testMemberKilled(t *testing.T, c cluster) {
 			scans("query", in.scan().Where(german), filtered(stored, isGerman))
 		}
 		events, _ := follow(t, m, "follow-"+string(s), out.events(source.FromCurrent))
+		repeat("sink of a plain "+string(s), func(int64) (bool, error) {
+			return true, write(t, m, named(t, s, plain+"out-").sink(), mapped(stored[:perRound], entryOf)...)
+		})
 		repeat("sink of a "+string(s), func(n int64) (bool, error) {
+			killing.RLock()
+			defer killing.RUnlock()
 			return true, write(t, m, out.sink(), mapped(customers(n*perRound, (n+1)*perRound), entryOf)...)
 		})
 		written := rounds[len(rounds)-1]
@@ -90,7 +98,11 @@ func testMemberKilled(t *testing.T, c cluster) {
 	}
 
 	awaitRounds()
-	c.Kill(t)
+	func() {
+		killing.Lock()
+		defer killing.Unlock()
+		c.Kill(t)
+	}()
 	awaitRounds()
 	c.Revive(t)
 	awaitRounds()

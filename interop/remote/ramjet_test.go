@@ -57,7 +57,7 @@ func startRamjet(t *testing.T) *ramjetCluster {
 
 func (c *ramjetCluster) Config() hazelcast.ClientConfig {
 	return hazelcast.ClientConfig{
-		ClusterName: "crm", Username: "app", Password: "secret",
+		ClusterName: "crm", Username: "app", Password: "secret", ConnectTimeout: patience,
 		Addresses: []string{c.members[0].HazelcastAddress(), c.members[1].HazelcastAddress()},
 	}
 }

@@ -147,14 +147,15 @@ func testPushdownSavesBytes(t *testing.T, c cluster) {
 	}
 }
 
-// testScanResumes restarts a slow scan on a Ramjet cluster of three, again and again.
+// testScanResumes restarts a scan on a Ramjet cluster of three. Until then the scan is too slow to end.
 func testScanResumes(t *testing.T, c cluster) {
 	in, all := named(t, aMap, plain), customers(0, 3000)
 	c.Put(t, in, compact, all...)
 	var read atomic.Int64
+	var restarted atomic.Bool
 	def := define(in.scan().Select(func(e entry) (Customer, bool) {
-		if read.Add(1)%10 == 0 {
-			time.Sleep(20 * time.Millisecond)
+		if read.Add(1) > 300 && !restarted.Load() {
+			time.Sleep(100 * time.Millisecond)
 		}
 		return e.Value, true
 	}), sink.List[Customer]("copy"))
@@ -162,6 +163,7 @@ func testScanResumes(t *testing.T, c cluster) {
 	job := submit(t, m, def, "")
 	eventually(t, func() bool { return read.Load() > 300 }, func() any { return read.Load() })
 	must(t, job.Restart(t.Context()))
+	restarted.Store(true)
 	must(t, job.Wait(t.Context()))
 	wantAnyOrder(t, collect(t, m, source.List[Customer]("copy")), all)
 	if info := ok(job.Info(t.Context())); info.Epoch < 2 || read.Load() > int64(len(all))+200 {

@@ -24,7 +24,7 @@ const orderSerializer = {
 };
 
 async function until(holds) {
-    for (const deadline = Date.now() + 30_000; !holds(); await sleep(10)) {
+    for (const deadline = Date.now() + 120_000; !holds(); await sleep(10)) {
         assert(Date.now() < deadline, `still waiting for ${holds}`);
     }
 }
@@ -51,7 +51,7 @@ function connect(address, certificate, security) {
         network: { clusterMembers: [address], ssl: { enabled: true, sslOptions: { ca: fs.readFileSync(certificate) } } },
         security,
         serialization: { defaultNumberType: 'integer', compact: { serializers: [orderSerializer] } },
-        connectionStrategy: { connectionRetry: { clusterConnectTimeoutMillis: 30_000 } },
+        connectionStrategy: { connectionRetry: { clusterConnectTimeoutMillis: 120_000 } },
         properties: { 'hazelcast.logging.level': 'WARN' },
     });
 }

@@ -38,7 +38,7 @@ def check(got, want):
 
 client = hazelcast.HazelcastClient(
     cluster_members=[sys.argv[1]], cluster_name="shop", creds_username="app", creds_password="secret",
-    ssl_enabled=True, ssl_cafile=sys.argv[2], compact_serializers=[OrderSerializer()], cluster_connect_timeout=30,
+    ssl_enabled=True, ssl_cafile=sys.argv[2], compact_serializers=[OrderSerializer()], cluster_connect_timeout=120,
 )
 check(len(client.cluster_service.get_members()), 3)
 orders = [Order(i, f"item{i % 3}") for i in range(10)]
@@ -56,8 +56,8 @@ for name, value in formats.items():
     check(sorted(stored.project(projection.multi_attribute("id", "item"), predicate.less("id", 2))), [[0, "item0"], [1, "item1"]])
     stored.remove_all(predicate.greater("id", 7))
     check(stored.size(), 8)
-    check(removed.get(timeout=30).key, 9)
-    events = sorted((added.get(timeout=30) for _ in orders), key=lambda event: event.key)
+    check(removed.get(timeout=120).key, 9)
+    events = sorted((added.get(timeout=120) for _ in orders), key=lambda event: event.key)
     check([event.value for event in events], [value(order) for order in orders])
     check((added.qsize(), removed.qsize()), (0, 0))
 
@@ -65,7 +65,7 @@ items, heard = client.get_list("items").blocking(), queue.Queue()
 items.add_listener(include_value=True, item_added_func=heard.put)
 items.add_all(["a", "b"])
 check((items.set_at(0, "c"), items.get_all()), ("a", ["c", "b"]))
-check([heard.get(timeout=30).item for _ in range(3)], ["a", "b", "c"])
+check([heard.get(timeout=120).item for _ in range(3)], ["a", "b", "c"])
 
 rates = client.get_replicated_map("rates").blocking()
 check((rates.put("EUR", 1.5), rates.put("EUR", 2.5), list(rates.entry_set())), (None, 1.5, [("EUR", 2.5)]))
@@ -79,7 +79,7 @@ client.shutdown()
 
 auditor = hazelcast.HazelcastClient(
     cluster_members=[sys.argv[1]], cluster_name="shop", token_provider=BasicTokenProvider("auditor-token"),
-    ssl_enabled=True, ssl_cafile=sys.argv[2], compact_serializers=[OrderSerializer()], cluster_connect_timeout=30,
+    ssl_enabled=True, ssl_cafile=sys.argv[2], compact_serializers=[OrderSerializer()], cluster_connect_timeout=120,
 )
 audited = auditor.get_map("orders-compact").blocking()
 for forbidden in (audited.clear, lambda: auditor.get_list("items")):

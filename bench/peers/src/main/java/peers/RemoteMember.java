@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One of the two members that the remote sources and sinks are tested against. Arguments: its port, and the other's.
+ * One of the two members that the remote sources and sinks are tested against. Arguments: its port, and the first member's.
  * It answers each line of standard input with one line, and ends when that closes. A command is a verb, a space
  * (map, cache or list), a name, a format, and customers or keys; a customer is its fields, joined by commas.
  */
@@ -39,20 +39,19 @@ public final class RemoteMember {
         Runtime.getRuntime().halt(0);
     }
 
-    private static Config config(String port, String otherPort) {
+    private static Config config(String port, String firstPort) {
         Config config = new Config().setClusterName("crm")
                 .setProperty("hazelcast.phone.home.enabled", "false")
                 .setProperty("hazelcast.socket.bind.any", "false")
                 .setProperty("hazelcast.wait.seconds.before.join", "0")
                 .setProperty("hazelcast.heartbeat.interval.seconds", "1")
-                .setProperty("hazelcast.max.no.heartbeat.seconds", "15")
                 .setProperty("hazelcast.logging.type", "none");
         var network = config.getNetworkConfig().setPort(Integer.parseInt(port)).setPortAutoIncrement(false).setReuseAddress(true);
         network.getInterfaces().setEnabled(true).addInterface("127.0.0.1");
         network.getJoin().getMulticastConfig().setEnabled(false);
         network.getJoin().getAutoDetectionConfig().setEnabled(false);
-        network.getJoin().getTcpIpConfig().setEnabled(true).setConnectionTimeoutSeconds(1)
-                .addMember("127.0.0.1:" + port).addMember("127.0.0.1:" + otherPort);
+        // Unless the first is required, a member that gets no quick answer from it starts a cluster of its own.
+        network.getJoin().getTcpIpConfig().setEnabled(true).setRequiredMember("127.0.0.1:" + firstPort);
         // The capacity is shared by the 271 partitions.
         Map.of("plain-*", 0, "customers", 271 * 1000, "journalled-*", 271 * 1000, "forgetful-*", 271 * 2).forEach((pattern, capacity) -> {
             var journal = new EventJournalConfig().setEnabled(capacity > 0).setCapacity(Math.max(capacity, 1));

@@ -130,6 +130,7 @@ public final class ServerScript {
     private void listeners() throws Exception {
         IMap<String, Integer> map = client.getMap("heard");
         map.put("a", 0);
+        map.get("a"); // a real member tells listeners of a write after it has answered, but before the partition's next call
         List<String> all = ServerTranscript.events(), twin = ServerTranscript.events(), bare = ServerTranscript.events(),
                 ofKey = ServerTranscript.events(), large = ServerTranscript.events(), both = ServerTranscript.events();
         UUID first = map.addEntryListener(recording(all), true);
@@ -196,6 +197,7 @@ public final class ServerScript {
     private void replicatedMap() {
         ReplicatedMap<String, Integer> map = client.getReplicatedMap("replicated");
         out.ask("replicated remove of nothing", () -> map.remove("b"));
+        map.get("b"); // as in listeners()
         List<String> all = ServerTranscript.events(), ofKey = ServerTranscript.events(), large = ServerTranscript.events(), both = ServerTranscript.events();
         UUID registration = map.addEntryListener(recording(all));
         map.addEntryListener(recording(ofKey), "b");

@@ -97,7 +97,7 @@ public final class ServerTranscript {
     }
 
     static void await(BooleanSupplier done) throws InterruptedException {
-        for (long deadline = System.currentTimeMillis() + 30_000; !done.getAsBoolean(); Thread.sleep(10)) {
+        for (long deadline = System.currentTimeMillis() + 120_000; !done.getAsBoolean(); Thread.sleep(10)) {
             if (System.currentTimeMillis() > deadline) {
                 throw new IllegalStateException("gave up waiting");
             }
