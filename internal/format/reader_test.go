@@ -108,7 +108,7 @@ func TestLargeFilesKeepTheirOrderAndTheirPositions(t *testing.T) {
 			content := []byte(c.head)
 			for i := range n {
 				if i%every == every-1 {
-					bad = append(bad, format.BadRecord{Raw: fmt.Sprintf(c.record, true), Offset: int64(len(content)), Err: fmt.Errorf("line %d:", i+2)}) //nolint:staticcheck // it is part of a message
+					bad = append(bad, format.BadRecord{Raw: fmt.Sprintf(c.record, true), Offset: int64(len(content)), Err: fmt.Errorf("line %d:", i+2)})
 					content = fmt.Appendf(content, c.record+c.between, true)
 					continue
 				}
