@@ -3,12 +3,16 @@
 package console_test
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/join"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -49,6 +53,24 @@ func TestALargeGraphStaysReadable(t *testing.T) {
 		page.check("names are legible", `parseFloat(getComputedStyle(find(".stage .name")).fontSize) >= 10.5`)
 		page.check("only the graph scrolls sideways", `document.documentElement.scrollWidth <= innerWidth`)
 	}
+}
+
+func TestACompletedJobKeepsItsGraph(t *testing.T) {
+	s := serve(t, ramjet.Config{})
+	s.submit(ramjet.JobConfig{Name: "batch", Guarantee: core.NoGuarantee}, func(p *ramjet.Pipeline) {
+		same := func(n int) int { return n }
+		numbers := p.ReadFrom(source.Items("1", "2", "x")).TryMap(strconv.Atoi).DeadLetters(sink.Discard[core.DeadLetter]())
+		numbers.GroupBy(same).Join(numbers.GroupBy(same), join.Inner(), func(key int, _, _ join.Side[int]) int { return key }).
+			Named("self-join").Sort(cmp.Compare[int]).WriteTo(sink.Discard[int]())
+	})
+	page := open(t, s.url+"#/jobs/batch")
+	page.sees(".title .badge", "Completed")
+	page.sees(".stage", "self-join")
+	page.sees(".edge", "dead letters")
+	page.until(`find($0).textContent === "3"`, itemsRead)
+	page.sees(".tiles .warning", "Dead letters1")
+	page.check("it has no buttons, and no chart of snapshots", `!find(".title button, [aria-label=Snapshots]")`)
+	page.saveAs("completed")
 }
 
 // Seeded random graphs go through the page's own module, which must keep boxes apart and have edges lead downwards.

@@ -22,8 +22,9 @@ export const activities = [
 export const timeBar = (rates) =>
   h("span.time-bar", null, activities.map(({ field }) => h("i", { class: field, style: { "flex-grow": (rates[field] ?? 0).toFixed(3) } })));
 
-// A fused edge is only a function call, so its label does not name it.
-const routingOf = (edge) => (edge.routing.startsWith("fused") ? "" : edge.routing.split(",")[0]);
+// A fused edge is only a function call, so its line is solid and its label does not name it.
+const fused = (edge) => edge.routing.startsWith("fused");
+const captionOf = (edge) => (edge.routing.includes("dead letters") ? "dead letters" : fused(edge) ? "" : edge.routing.split(",")[0]);
 
 const placed = ({ x, y, width, height }) => ({ left: em(x - width / 2), top: em(y - height / 2), width: em(width), height: em(height) });
 
@@ -43,7 +44,7 @@ export class Graph {
 
   #layOut({ stages, edges }) {
     const nodes = stages.map(({ name }) => ({ id: name, ...stageSize }));
-    const links = edges.map((edge) => ({ from: edge.from, to: edge.to, width: 66 + 6 * routingOf(edge).length, height: 18 }));
+    const links = edges.map((edge) => ({ from: edge.from, to: edge.to, width: 66 + 6 * captionOf(edge).length, height: 18 }));
     const shape = JSON.stringify([nodes, links]);
     if (shape !== this.#shape) [this.#shape, this.#layout] = [shape, layOut(nodes, links)];
     return this.#layout;
@@ -58,7 +59,7 @@ function drawing(job, { width, height, nodes, edges }, selected, link) {
   return h("div.viewport", { created: centre },
     h("div.canvas", { style: { width: em(width), height: em(height) } },
       h("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" }, job.edges.map((edge, i) =>
-        h("a.wire", { key: edge.id, tabindex: -1, class: routingOf(edge) && "exchange", ...linkTo(edge, { edge: edge.id }) },
+        h("a.wire", { key: edge.id, tabindex: -1, class: !fused(edge) && "exchange", ...linkTo(edge, { edge: edge.id }) },
           h("path.reach", { d: edges[i].path }),
           h("path.line", { d: edges[i].path }),
           h("path.arrow", { d: `M${edges[i].end.x} ${edges[i].end.y}l-3.5 -6h7z` })))),
@@ -71,7 +72,7 @@ function drawing(job, { width, height, nodes, edges }, selected, link) {
 
 const edgeLabel = (edge, attrs) =>
   h("a.edge", { key: `edge ${edge.id}`, title: `${edge.from} → ${edge.to}`, "aria-label": `Items from ${edge.from} to ${edge.to}`, ...attrs },
-    h("span", null, routingOf(edge) && `${routingOf(edge)} · `, format.rate(edge.rate)));
+    h("span", null, captionOf(edge) && `${captionOf(edge)} · `, format.rate(edge.rate)));
 
 function flagOf(job, stage) {
   if (stage.name === job.failedStage) return { tone: "bad", text: "failed" };
