@@ -13,7 +13,8 @@ type Source[T any] interface{ SourceVertex() SourceVertex[T] }
 // A SourceProcessor is what every source compiles to.
 type SourceProcessor[T any] interface {
 	// Fill adds what is ready to out, and reports whether the input has ended. It may block until ctx is done.
-	// The items move on when it returns. After a call that adds none, the engine backs off from 25 µs to 5 ms.
+	// The items move on when it returns. After a call that adds none, the engine backs off from 25 µs
+	// to 5 ms, and in a silence of over 160 ms to a 32nd of its length, at most 50 ms.
 	Fill(ctx context.Context, out *Outbox[T]) (done bool, err error)
 	// Close is called exactly once, however the execution ends.
 	Close() error

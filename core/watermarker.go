@@ -242,7 +242,7 @@ func (w *watermarker[T]) Prepare() error {
 func (w *watermarker[T]) OnWake() error {
 	if w.sent.Kind == flow.Idle {
 		w.send(flow.Idle, w.idleFrom+(w.ports.host.Clock()-w.quietSince).Milliseconds())
-		w.ports.WakeAfter(ClockTick)
+		w.ports.WakeAfter(flow.UntilTick(ClockTick))
 	}
 	return nil
 }

@@ -34,8 +34,8 @@ type Builder[C any] struct{ def definition[C] }
 // again until it closes the buffer. Its items move on when it returns, so it
 // should add what is ready, best a few hundred items, and not wait for more.
 // With nothing ready it may block until its context is done, or add nothing:
-// the engine then pauses for a time that doubles from 25 µs to 5 ms. A source
-// with [Custom.Snapshot] should not block for long.
+// the engine then pauses for a time that doubles from 25 µs to 5 ms, and grows
+// to 50 ms in a long silence. A source with [Custom.Snapshot] should not block for long.
 func (b Builder[C]) FillBuffer[T any](fill func(context.Context, C, *Buffer[T]) error) Custom[C, T] {
 	return Custom[C, T]{def: b.def.require("fill", fill != nil), bind: func(state C) fillFunc[T] {
 		var buf Buffer[T]

@@ -66,6 +66,7 @@ type journalReader[T any] struct {
 	saved      []shard.Position
 
 	opened, hasContents, caughtUp bool
+	silence                       silence
 	turn                          int
 	items                         []T
 	times                         []int64
@@ -73,8 +74,6 @@ type journalReader[T any] struct {
 
 const (
 	contentsPartition = "contents"
-	// A fill waits this long for an event, and so may a barrier for the fill.
-	journalWait = 20 * time.Millisecond
 	// mostReads bounds a fill in which the predicate drops everything.
 	mostReads = 256
 )
@@ -127,7 +126,7 @@ func (r *journalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done 
 		return false, r.fillContents(ctx, out)
 	}
 	if r.caughtUp {
-		if err := r.feed.Wait(ctx, journalWait); err != nil {
+		if err := r.feed.Wait(ctx, r.silence.wait()); err != nil {
 			return false, err
 		}
 	}
@@ -142,6 +141,7 @@ func (r *journalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done 
 		}
 		if empty++; !reading.Empty {
 			empty = 0
+			r.silence.heard()
 		}
 		if len(r.items) > 0 && reads >= len(r.shards) {
 			break

@@ -142,7 +142,7 @@ func receive[T any](ctx context.Context, from <-chan T) (value T, ok bool, err e
 	select {
 	case value = <-from:
 		return value, true, nil
-	case <-time.After(journalWait):
+	case <-time.After(briefWait):
 		return value, false, nil
 	case <-ctx.Done():
 		return value, false, ctx.Err()

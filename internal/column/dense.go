@@ -6,11 +6,7 @@ import "github.com/ramjet/ramjet/internal/flow"
 // The spare capacity is always zero too, so growing into it costs nothing.
 type dense[A any] []A
 
-func (d *dense[A]) Grow(n int) {
-	if n > len(*d) {
-		*d = flow.Reserve(*d, n-len(*d))[:n]
-	}
-}
+func (d *dense[A]) Grow(n int) { *d = flow.Cover(*d, n) }
 
 func (d *dense[A]) Reset(slots []int32) {
 	var empty A

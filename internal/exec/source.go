@@ -2,20 +2,15 @@ package exec
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
-)
-
-// The pause after a read that gave nothing doubles from the first of these to the second.
-const (
-	firstBackOff = 25 * time.Microsecond
-	lastBackOff  = 5 * time.Millisecond
 )
 
 // readSource reads until the source ends. A read may block, and the chain's processors must
 // still be woken and barriers passed on time, so a second goroutine serves those meanwhile.
 // The chain belongs to whichever of the two holds the lock.
 func (t *task) readSource(source *node) {
-	chain := make(chainLock, 1)
+	chain := &chainLock{turn: make(chan struct{}, 1)}
 	resting := make(chan struct{}, 1) // rung when there is work that must wait for the end of a read
 	t.reading = true
 	defer t.wake() // for a commit that came during the last read
@@ -24,17 +19,24 @@ func (t *task) readSource(source *node) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	progress, done, halted := t.betweenReads(chain, false)
-	meter := sourceMeter{task: t, items: source.outputs[0]}
-	for backOff := time.Duration(0); !done; progress, done, halted = t.betweenReads(chain, !halted) {
-		meter.start()
+	meter := sourceMeter{task: t}
+	if t.metered {
+		meter.items = source.outputs[0]
+	}
+	defer func() {
+		if meter.running {
+			meter.stop(false)
+		}
+	}()
+	for rests := (backOff{}); !done; progress, done, halted = t.betweenReads(chain, !halted) {
+		timed := meter.start(progress)
 		var rested <-chan time.Time
 		switch {
 		case halted:
 		case progress:
-			backOff = 0
+			rests = backOff{}
 		default:
-			backOff = min(max(2*backOff, firstBackOff), lastBackOff)
-			timer.Reset(backOff)
+			timer.Reset(rests.next(source.vertex.Bounded))
 			rested = timer.C
 		}
 		if halted || rested != nil {
@@ -43,16 +45,19 @@ func (t *task) readSource(source *node) {
 			case <-resting:
 			case <-t.x.ctx.Done():
 			}
+			rests.ended = time.Now()
 		}
 		if !halted {
 			source.call(source.hooks.Read)
 		}
-		meter.stop(halted || rested != nil)
+		if timed {
+			meter.stop(halted || rested != nil)
+		}
 	}
 }
 
 // betweenReads sends what the source has read, and serves what was waiting for it.
-func (t *task) betweenReads(chain chainLock, hasRead bool) (progress, done, halted bool) {
+func (t *task) betweenReads(chain *chainLock, hasRead bool) (progress, done, halted bool) {
 	chain.lock()
 	defer chain.unlock()
 	source := t.nodes[0]
@@ -84,7 +89,7 @@ func (t *task) serveSource() {
 	t.flush()
 }
 
-func (t *task) serveBeside(chain chainLock, resting chan struct{}) (stop func()) {
+func (t *task) serveBeside(chain *chainLock, resting chan struct{}) (stop func()) {
 	serve := func() error {
 		chain.lock()
 		defer chain.unlock()
@@ -113,7 +118,19 @@ func (t *task) serveBeside(chain chainLock, resting chan struct{}) (stop func())
 
 // A chainLock is not a mutex because it is held while user code sleeps, and
 // waiting for a mutex would stop the clock of a testing/synctest bubble.
-type chainLock chan struct{}
+type chainLock struct {
+	wanting atomic.Int32
+	turn    chan struct{}
+}
 
-func (l chainLock) lock()   { l <- struct{}{} }
-func (l chainLock) unlock() { <-l }
+func (l *chainLock) lock() {
+	if l.wanting.Add(1) > 1 {
+		<-l.turn
+	}
+}
+
+func (l *chainLock) unlock() {
+	if l.wanting.Add(-1) > 0 {
+		l.turn <- struct{}{}
+	}
+}

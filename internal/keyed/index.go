@@ -3,6 +3,8 @@ package keyed
 import (
 	"math/bits"
 	"math/rand/v2"
+
+	"github.com/ramjet/ramjet/internal/flow"
 )
 
 // An index maps 64-bit tags to slots by linear probing. A large one is split
@@ -26,6 +28,7 @@ const (
 	firstEntries  = 8
 	splitEntries  = 1 << 18
 	sparseEntries = 1 << 15
+	hugeEntries   = 1 << 13 // in each of many segments
 	manySegments  = 256
 	homeShift     = 24 // the hash's bits from here up choose the entry, and its top byte the segment
 )
@@ -106,11 +109,16 @@ func (x *index) put(tag uint64, slot int32) {
 
 // limit keeps a small index sparse, for speed, and a large one denser, for memory.
 func (x *index) limit(s *segment) int {
-	if len(x.segments) == 1 && len(s.entries) < sparseEntries {
+	switch {
+	case len(x.segments) == 1 && len(s.entries) < sparseEntries:
 		return len(s.entries) / 4
+	case x.huge(s.entries):
+		return len(s.entries) / 4 * 3
 	}
 	return len(s.entries) / 2
 }
+
+func (x *index) huge(entries []entry) bool { return len(x.segments) > 1 && len(entries) >= hugeEntries }
 
 func (s *segment) put(hash uint64, e entry) {
 	at := s.home(hash)
@@ -135,6 +143,9 @@ func (x *index) grow(s *segment) {
 		if e := &old[i]; !e.empty() {
 			x.put(e.tag(), e.slotPlusOne-1)
 		}
+	}
+	if x.huge(old) {
+		flow.Discard(old)
 	}
 }
 

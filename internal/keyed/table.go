@@ -21,7 +21,7 @@ type Table[K comparable] struct {
 	free  []int32
 }
 
-// Keys returns the key of each slot. Free slots hold the zero value.
+// Keys returns the key of each slot. Free slots hold the zero value. The result is valid until a key is added.
 func (t *Table[K]) Keys() []K { return t.keys }
 
 // Slots returns the number of slots, free ones included.
@@ -190,7 +190,7 @@ func (f *Finder[K]) add(t *Table[K], key *K, tag uint64) int32 {
 		slot, t.free = t.free[last], t.free[:last]
 		t.keys[slot] = *key
 	} else {
-		t.keys = append(flow.Reserve(t.keys, 1), *key)
+		t.keys = append(flow.Outgrow(t.keys, 1), *key)
 	}
 	if f.key.Class() != codec.Word {
 		f.key.Detach(&t.keys[slot])

@@ -5,7 +5,10 @@
 // scratch slices that it reuses.
 package operator
 
-import "github.com/ramjet/ramjet/core"
+import (
+	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/flow"
+)
 
 // A Supplier makes an operator's processors.
 type Supplier = core.Supplier[core.Processor]
@@ -32,6 +35,7 @@ func supplying(create func() core.Processor) Supplier {
 type counter []int32
 
 func (c *counter) span(lo, hi int) []int32 {
+	*c = flow.Reserve(*c, hi-len(*c))
 	for n := len(*c); n < hi; n++ {
 		*c = append(*c, int32(n))
 	}

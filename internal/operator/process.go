@@ -85,7 +85,9 @@ func (p *processor[K, T, S, R]) receive(b core.Batch[T]) error {
 func (p *processor[K, T, S, R]) handle(items []T, times []int64) {
 	slots := p.space.slotsOf(items, p.Key)
 	p.grow()
-	flow.Prefetch(p.states, slots)
+	if flow.Prefetch(p.states, slots); p.timers.live > 0 {
+		flow.Prefetch(p.timers.slots, slots)
+	}
 	for i, slot := range slots {
 		if times != nil {
 			if !p.ArrivalOrder {
@@ -106,9 +108,9 @@ func (p *processor[K, T, S, R]) handle(items []T, times []int64) {
 
 func (p *processor[K, T, S, R]) grow() {
 	n := p.space.table.Slots()
-	p.states, p.isForgotten = flow.Extend(p.states, n), flow.Extend(p.isForgotten, n)
+	p.states, p.isForgotten = flow.Cover(p.states, n), flow.Cover(p.isForgotten, n)
 	if p.timers.grow(n); p.TTL > 0 {
-		p.lastSeen = flow.Extend(p.lastSeen, n)
+		p.lastSeen = flow.Cover(p.lastSeen, n)
 	}
 }
 

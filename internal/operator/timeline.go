@@ -22,7 +22,7 @@ type timelineNode[T any] struct {
 	item        T
 }
 
-func (t *timelines[T]) grow(slots int) { t.roots = flow.Extend(t.roots, slots) }
+func (t *timelines[T]) grow(slots int) { t.roots = flow.Cover(t.roots, slots) }
 
 func (t *timelines[T]) empty(slot int32) bool { return t.roots[slot] == 0 }
 
@@ -33,7 +33,7 @@ func (t *timelines[T]) add(slot int32, time int64, item T, matched bool) {
 		id, t.free = t.free[last], t.free[:last]
 		t.nodes[id] = node
 	} else {
-		t.nodes = append(flow.Reserve(flow.Extend(t.nodes, 1), 1), node)
+		t.nodes = append(flow.Outgrow(flow.Cover(t.nodes, 1), 1), node)
 		id = int32(len(t.nodes) - 1)
 	}
 	link := &t.roots[slot]

@@ -14,9 +14,11 @@ import (
 type timers struct {
 	agenda keyed.Agenda[timerRef]
 	slots  []slotTimers
-	more   map[int32]map[int64]uint32 // beyond each slot's first
-	live   int
-	lastID uint32
+	// A slot's timers beyond its first are in more[moreOf[slot]]. more[0] stays empty, and the unused are in spare.
+	more          []map[int64]uint32
+	moreOf, spare []int32
+	live          int
+	lastID        uint32
 }
 
 type timerRef struct {
@@ -30,16 +32,18 @@ type slotTimers struct {
 	id, expiry uint32
 }
 
-func (t *timers) grow(slots int) { t.slots = flow.Extend(t.slots, slots) }
+func (t *timers) grow(slots int) {
+	t.slots, t.moreOf, t.more = flow.Cover(t.slots, slots), flow.Cover(t.moreOf, slots), flow.Extend(t.more, 1)
+}
 
-func (t *timers) any(slot int32) bool { return t.slots[slot].id != 0 || len(t.more[slot]) > 0 }
+func (t *timers) any(slot int32) bool { return t.slots[slot].id != 0 || t.moreOf[slot] != 0 }
 
 // idAt returns the id of the slot's timer at a time, or 0.
 func (t *timers) idAt(slot int32, at int64) uint32 {
 	if s := &t.slots[slot]; s.id != 0 && s.at == at {
 		return s.id
 	}
-	return t.more[slot][at]
+	return t.more[t.moreOf[slot]][at]
 }
 
 func (t *timers) set(slot int32, at int64) {
@@ -51,31 +55,39 @@ func (t *timers) set(slot int32, at int64) {
 		s.at, s.id = at, id
 		return
 	}
-	if t.more == nil {
-		t.more = map[int32]map[int64]uint32{}
+	if t.moreOf[slot] == 0 {
+		if len(t.spare) == 0 {
+			t.spare, t.more = append(t.spare, int32(len(t.more))), append(t.more, map[int64]uint32{})
+		}
+		t.moreOf[slot], t.spare = t.spare[len(t.spare)-1], t.spare[:len(t.spare)-1]
 	}
-	if t.more[slot] == nil {
-		t.more[slot] = map[int64]uint32{}
+	t.more[t.moreOf[slot]][at] = id
+}
+
+// dropMore cancels a slot's timers beyond its first.
+func (t *timers) dropMore(slot int32) {
+	if i := t.moreOf[slot]; i != 0 {
+		t.live -= len(t.more[i])
+		clear(t.more[i])
+		t.moreOf[slot], t.spare = 0, append(t.spare, i)
 	}
-	t.more[slot][at] = id
 }
 
 func (t *timers) cancel(slot int32, at int64) {
 	if s := &t.slots[slot]; s.id != 0 && s.at == at {
 		s.id = 0
 		t.live--
-	} else if more := t.more[slot]; more[at] != 0 {
+	} else if more := t.more[t.moreOf[slot]]; more[at] != 0 {
 		t.live--
 		if delete(more, at); len(more) == 0 {
-			delete(t.more, slot)
+			t.dropMore(slot)
 		}
 	}
 }
 
 // cancelAll leaves the slot's expiry.
 func (t *timers) cancelAll(slot int32) {
-	t.live -= len(t.more[slot])
-	delete(t.more, slot)
+	t.dropMore(slot)
 	t.cancel(slot, t.slots[slot].at)
 }
 

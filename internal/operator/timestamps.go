@@ -109,7 +109,7 @@ func (g *ingestion[T]) Open(ports *core.Ports) error {
 func (g *ingestion[T]) OnWake() error {
 	g.now = max(g.now, time.Now().UnixMilli())
 	g.ports.Forward(core.Signal{Kind: flow.Watermark, Time: g.now})
-	g.ports.WakeAfter(core.ClockTick)
+	g.ports.WakeAfter(flow.UntilTick(core.ClockTick))
 	return nil
 }
 
