@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ramjet/ramjet/core"
 )
@@ -44,6 +45,8 @@ type asyncCaller[T, R any] struct {
 	gathering         *asyncCall[T, R]   // the last of them, if it has not started
 	work, returned    chan *asyncCall[T, R]
 	inFlight, workers int
+	spare             []*asyncCall[T, R]
+	awaiting          atomic.Bool // the processor will look at returned without being woken
 }
 
 type asyncCall[T, R any] struct {
@@ -70,6 +73,12 @@ func (a *asyncCaller[T, R]) Open(ports *core.Ports) error {
 }
 
 func (a *asyncCaller[T, R]) receive(b core.Batch[T]) error {
+	a.awaiting.Store(true)
+	defer func() {
+		if a.awaiting.Store(false); len(a.returned) > 0 {
+			a.ports.Wake()
+		}
+	}()
 	for lo := 0; lo < len(b.Items); {
 		for a.gathering != nil && len(a.gathering.items) == a.GroupSize {
 			if err := a.awaitOne(); err != nil {
@@ -77,7 +86,7 @@ func (a *asyncCaller[T, R]) receive(b core.Batch[T]) error {
 			}
 		}
 		if a.gathering == nil {
-			a.gathering = &asyncCall[T, R]{}
+			a.gathering = a.newCall()
 			a.calls = append(a.calls, a.gathering)
 		}
 		call := a.gathering
@@ -90,6 +99,25 @@ func (a *asyncCaller[T, R]) receive(b core.Batch[T]) error {
 		a.startIfAble()
 	}
 	return nil
+}
+
+func (a *asyncCaller[T, R]) newCall() (call *asyncCall[T, R]) {
+	last := len(a.spare) - 1
+	if last < 0 {
+		return &asyncCall[T, R]{}
+	}
+	call, a.spare = a.spare[last], a.spare[:last]
+	return call
+}
+
+// recycle does not reuse a group's items, which the user's function has seen and may have kept.
+func (a *asyncCaller[T, R]) recycle(call *asyncCall[T, R]) {
+	if clear(call.pieces); a.GroupSize > 1 {
+		call.items = nil
+	}
+	clear(call.items)
+	*call = asyncCall[T, R]{items: call.items[:0], pieces: call.pieces[:0]}
+	a.spare = append(a.spare, call)
 }
 
 func (a *asyncCaller[T, R]) startIfAble() {
@@ -105,19 +133,32 @@ func (a *asyncCaller[T, R]) startIfAble() {
 }
 
 func (a *asyncCaller[T, R]) serve(ctx context.Context) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case call := <-a.work:
-			call.results, call.err = a.fn(ctx, call.items)
-			if call.err == nil && len(call.results) != len(call.items) {
-				return fmt.Errorf("the call returned %d results for %d items", len(call.results), len(call.items))
-			}
-			a.returned <- call
+	for call := receiveUnless(ctx, a.work); call != nil; call = receiveUnless(ctx, a.work) {
+		call.results, call.err = a.fn(ctx, call.items)
+		if call.err == nil && len(call.results) != len(call.items) {
+			return fmt.Errorf("the call returned %d results for %d items", len(call.results), len(call.items))
+		}
+		if a.returned <- call; !a.awaiting.Load() {
 			a.ports.Wake()
 		}
 	}
+	return nil
+}
+
+// receiveUnless returns nil once ctx is done. It spares a value that is ready the cost of a select on both.
+func receiveUnless[T any](ctx context.Context, from <-chan *T) (value *T) {
+	if ctx.Err() != nil {
+		return nil
+	}
+	select {
+	case value = <-from:
+	default:
+		select {
+		case value = <-from:
+		case <-ctx.Done():
+		}
+	}
+	return value
 }
 
 func (a *asyncCaller[T, R]) OnSignal(_ int, s core.Signal) error {
@@ -158,10 +199,8 @@ func (a *asyncCaller[T, R]) Prepare() error {
 
 // awaitOne waits for a call to return, and emits what can then be emitted.
 func (a *asyncCaller[T, R]) awaitOne() error {
-	var call *asyncCall[T, R]
-	select {
-	case call = <-a.returned:
-	case <-a.ports.Context.Done():
+	call := receiveUnless(a.ports.Context.Context, a.returned)
+	if call == nil {
 		return a.ports.Context.Err()
 	}
 	call.done = true
@@ -200,5 +239,6 @@ func (a *asyncCaller[T, R]) emit(call *asyncCall[T, R], forward func(core.Signal
 		}
 		lo = hi
 	}
+	a.recycle(call)
 	return nil
 }

@@ -35,6 +35,7 @@ type joiner[K comparable, T, U, R any] struct {
 type joinSide[T any] struct {
 	span.JoinSide
 	input *timedInput[T]
+	done  bool
 	items timelines[T]
 	// expiries has an entry with its slot for each item. As all are kept equally long, an entry stands for its slot's earliest.
 	expiries keyed.Agenda[int32]
@@ -72,21 +73,49 @@ func (j *joiner[K, T, U, R]) receive[A, B any](b core.Batch[A], key func(A) K, o
 		}
 		items, times = own.input.onTime(b, j.watermark)
 	}
+	if other.done && !j.How.Timed() {
+		j.probe(items, key, own.KeepUnmatched, other, fn)
+		return nil
+	}
 	slots := j.space.slotsOf(items, key)
 	j.grow()
+	flow.Prefetch(own.items.roots, slots)
+	flow.Prefetch(other.items.roots, slots)
 	for i, slot := range slots {
 		var t int64 // without bounds in time, all items are at one instant
 		if times != nil {
 			t = times[i]
 		}
 		j.matches = other.items.appendBetween(j.matches[:0], other.items.roots[slot], t+own.From, t+own.To)
-		for _, id := range j.matches {
-			match := &other.items.nodes[id]
-			match.matched = true
-			j.emit(fn(j.space.keys[i], join.Side[A]{Value: items[i], OK: true}, join.Side[B]{Value: match.item, OK: true}), max(t, match.time))
-		}
+		j.emitMatches(j.space.keys[i], items[i], t, other, fn)
 		own.keep(slot, t, items[i], len(j.matches) > 0)
 	}
+	return nil
+}
+
+// probe handles items that need not be kept, as the other input has ended.
+func (j *joiner[K, T, U, R]) probe[A, B any](items []A, key func(A) K, keepUnmatched bool, other *joinSide[B], fn func(K, join.Side[A], join.Side[B]) R) {
+	j.space.keys = keysOf(j.space.keys, items, key)
+	for i, slot := range j.space.Lookup(&j.space.table, j.space.keys) {
+		if j.matches = j.matches[:0]; slot >= 0 {
+			j.matches = other.items.appendBetween(j.matches, other.items.roots[slot], 0, 0)
+		}
+		if j.emitMatches(j.space.keys[i], items[i], 0, other, fn); keepUnmatched && len(j.matches) == 0 {
+			j.emit(fn(j.space.keys[i], join.Side[A]{Value: items[i], OK: true}, join.Side[B]{}), 0)
+		}
+	}
+}
+
+func (j *joiner[K, T, U, R]) emitMatches[A, B any](key K, item A, t int64, other *joinSide[B], fn func(K, join.Side[A], join.Side[B]) R) {
+	for _, id := range j.matches {
+		match := &other.items.nodes[id]
+		match.matched = true
+		j.emit(fn(key, join.Side[A]{Value: item, OK: true}, join.Side[B]{Value: match.item, OK: true}), max(t, match.time))
+	}
+}
+
+func (j *joiner[K, T, U, R]) OnInputDone(input int) error {
+	j.left.done, j.right.done = j.left.done || input == 0, j.right.done || input == 1
 	return nil
 }
 
@@ -126,4 +155,13 @@ func (j *joiner[K, T, U, R]) expireNext[A, B any](side *joinSide[A], fn func(K, 
 	}
 }
 
-func (j *joiner[K, T, U, R]) Complete() error { return j.OnWatermark(endOfTime) }
+// Complete expires only the items that may still give a result.
+func (j *joiner[K, T, U, R]) Complete() error {
+	if !j.left.KeepUnmatched {
+		j.left.expiries = keyed.Agenda[int32]{}
+	}
+	if !j.right.KeepUnmatched {
+		j.right.expiries = keyed.Agenda[int32]{}
+	}
+	return j.OnWatermark(endOfTime)
+}
