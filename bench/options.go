@@ -18,6 +18,7 @@ type options struct {
 	repeats    int
 	peers      bool
 	cpuProfile string
+	feature    string
 
 	workloads    []workload
 	measurements []measurement
@@ -36,6 +37,7 @@ func (o *options) flags() *flag.FlagSet {
 	flags.BoolVar(&o.peers, "peers", true, "run Jet and Flink too; without them no ratio is checked")
 	flags.StringVar(&o.cpuProfile, "cpuprofile", "",
 		"write a CPU profile of Ramjet's jobs to this `file`; with several workloads, cpu.prof becomes cpu.WORKLOAD.prof")
+	flags.StringVar(&o.feature, "feature", "", "time only the features whose names have this `text`")
 	return flags
 }
 
@@ -87,8 +89,8 @@ func (o *options) validate() error {
 		return fmt.Errorf("-keys must be from 1 to %d, not %d", int64(maxKeys), o.keys)
 	case o.repeats < 1:
 		return fmt.Errorf("-repeats must be at least 1, not %d", o.repeats)
-	case o.cpuProfile != "" && len(o.workloads) == 0:
-		return errors.New("-cpuprofile covers only the throughput workloads")
+	case o.cpuProfile != "" && len(o.workloads) == 0 && o.feature == "":
+		return errors.New("-cpuprofile covers only the throughput workloads, or a -feature")
 	}
 	return nil
 }

@@ -73,6 +73,7 @@ var measurements = []measurement{
 	{remoteWorkload, (*benchmark).measureRemote},
 	{plainLatency.name, plainLatency.measure},
 	{exactlyOnceLatency.name, exactlyOnceLatency.measure},
+	{"features", (*benchmark).measureFeatures},
 	{"peak-memory", (*benchmark).measurePeakMemory},
 	{"scaling", (*benchmark).measureScaling},
 	{"idle", (*benchmark).measureIdle},

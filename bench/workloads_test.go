@@ -124,3 +124,23 @@ func TestStatefulStagesKeepTheirKeysLive(t *testing.T) {
 		}
 	}
 }
+
+func TestFeaturesGiveTheLoopsCounts(t *testing.T) {
+	t.Parallel()
+	for _, f := range newSample(5000, 3, t.TempDir()).features() {
+		if _, _, err := f.time(t.Context(), 1); err != nil {
+			t.Errorf("%s: %v", f.name, err)
+		}
+	}
+}
+
+func TestLatencyGivesTheModelsResults(t *testing.T) {
+	t.Parallel()
+	in := input{items: 150_000, keys: 100, seed: 5}
+	for _, dir := range []string{"", t.TempDir()} {
+		out, err := child{Latency: &latencyChild{in.items, in.keys, in.seed, dir}}.report[delays](t.Context(), latencyModel(in))
+		if err != nil || len(out.Delays) != 5 { // the windows that end at 60 to 140 ms
+			t.Errorf("got %v, %v", out.Delays, err)
+		}
+	}
+}
