@@ -46,7 +46,7 @@ func (c *call) submit() (none api.Job, _ error) {
 	}
 	job, err := invocation.Submit(c.ctx, c.member, ramjet.JobConfig{
 		Name: s.Name, Guarantee: guarantee, SnapshotInterval: s.SnapshotInterval,
-		FromSnapshot: s.FromSnapshot, DropState: s.DropState, Retries: s.Retries, RetryDelay: s.RetryDelay,
+		FromSnapshot: s.FromSnapshot, DropState: s.DropState, Retries: s.Retries, RetryDelay: s.RetryDelay, Again: true,
 	})
 	if err != nil {
 		if c.classify(err).Kind == api.BadRequest && c.isLive(cmp.Or(s.Name, s.Definition)) {
