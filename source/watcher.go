@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// longestFill is how long an idle watcher waits for a change, and so holds a snapshot up.
-	longestFill = 40 * time.Millisecond
 	// caughtUpEvery is how often a busy watcher says which partitions have nothing to read.
 	caughtUpEvery = 20 * time.Millisecond
 )
@@ -41,6 +39,7 @@ func (f FileSource[T]) watcherSupplier(plan core.SourcePlan) core.Supplier[core.
 
 // A watcher is the processor of [FileWatcher].
 type watcher[T any] struct {
+	silence silence
 	ctx     core.Context
 	plan    core.SourcePlan
 	options fileOptions
@@ -127,10 +126,10 @@ func (w *watcher[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, 
 }
 
 func (w *watcher[T]) fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
-	if !w.canRead() {
-		if err := w.timer.wait(ctx, longestFill); err != nil {
-			return false, err
-		}
+	if w.canRead() {
+		w.silence.heard()
+	} else if err := w.timer.wait(ctx, w.silence.wait()); err != nil {
+		return false, err
 	}
 	if w.timer.due() {
 		if err := w.scan(out); err != nil {
