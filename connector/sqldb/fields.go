@@ -18,6 +18,7 @@ type field struct {
 	goName, name string // name is the tag's, if it has one
 	index        []int  // empty if the item is itself the value
 	optional     bool
+	isFloat      bool
 }
 
 func (f field) of(item reflect.Value) reflect.Value {
@@ -52,7 +53,7 @@ func fieldsOf(t reflect.Type) ([]field, error) {
 func appendFields(fields []field, t reflect.Type, outer field) (_ []field, err error) {
 	for declared := range t.Fields() {
 		name, option, _ := strings.Cut(declared.Tag.Get("db"), ",")
-		f := field{outer.goName + declared.Name, cmp.Or(name, declared.Name), slices.Concat(outer.index, declared.Index), outer.optional || option == "optional"}
+		f := field{outer.goName + declared.Name, cmp.Or(name, declared.Name), slices.Concat(outer.index, declared.Index), outer.optional || option == "optional", isFloat(declared.Type)}
 		switch embedded := declared.Anonymous && name == ""; {
 		case name == "-":
 		case option != "" && option != "optional":
@@ -71,6 +72,18 @@ func appendFields(fields []field, t reflect.Type, outer field) (_ []field, err e
 		}
 	}
 	return fields, nil
+}
+
+// isFloat reports whether a driver gets floating-point numbers for a type.
+func isFloat(t reflect.Type) bool {
+	switch kind := t.Kind(); {
+	case t.Implements(reflect.TypeFor[driver.Valuer]()):
+		return t == reflect.TypeFor[sql.NullFloat64]() || t == reflect.TypeFor[sql.Null[float64]]() || t == reflect.TypeFor[sql.Null[float32]]()
+	case (kind == reflect.Pointer || kind == reflect.Slice) && t.Elem() != t:
+		return isFloat(t.Elem())
+	default:
+		return kind == reflect.Float32 || kind == reflect.Float64
+	}
 }
 
 func isRowPointer(t reflect.Type) bool { return t.Kind() == reflect.Pointer && !isValue(t.Elem()) }

@@ -111,6 +111,10 @@ type columnType struct {
 	isArray          bool
 }
 
+func (t columnType) isInteger() bool {
+	return slices.Contains([]string{"smallint", "integer", "bigint"}, strings.TrimSuffix(t.exact, "[]"))
+}
+
 // open returns the pool, and the table as it is there.
 func (d destination) open(ctx core.Context) (*sql.DB, layout, error) {
 	db, err := poolOf(ctx, d.connection)
@@ -132,6 +136,10 @@ func (d destination) resolve(ctx context.Context, db *sql.DB) (l layout, err err
 		return l, fmt.Errorf("table %v: %w", l.Table, err)
 	}
 	for _, b := range bound {
+		if typ := types[b.column]; b.isFloat && typ.isInteger() {
+			return l, fmt.Errorf("table %v: field %s is a float, but column %q is %s, and the driver would cut off the fraction in silence; round it to an integer",
+				l.Table, b.goName, columns[b.column], typ.exact)
+		}
 		l.Columns, l.types, l.fields = append(l.Columns, columns[b.column]), append(l.types, types[b.column]), append(l.fields, b.field)
 	}
 	for _, name := range d.key {

@@ -72,7 +72,10 @@ func TestTheLastItemOfAKeyWins(t *testing.T) {
 		wantSame(t, name, db.texts("SELECT concat_ws(' ', a, b, n, untouched) FROM excluded"), slices.Collect(maps.Values(latest))...)
 	}
 
-	type fraction struct{ K, N float64 }
+	type fraction struct {
+		K float64
+		N int
+	}
 	for name, to := range keyedSinks[fraction]("public", "rounded", "k") {
 		db.exec("TRUNCATE rounded")
 		check(t, m.copy(source.Items(fraction{1.2, 1}, fraction{1.3, 2}, fraction{1.1, 3}), to))
@@ -103,6 +106,8 @@ func TestMistakesInWritingTables(t *testing.T) {
 	fails(row{new(1), "a"}, "t", "name", "no unique or exclusion constraint")
 	fails(row{nil, "a"}, "t", "id", "key field ID is NULL")
 	fails(row{new(1), "too long"}, "t", "id", "value too long")
+	type fraction struct{ ID *float64 }
+	wantError(t, m.copy(source.Items(fraction{new(2.9)}), sqldb.Insert[fraction](shop, "t")), "field ID", "integer", "fraction")
 	wantError(t, m.copy(source.Items[other](), sqldb.Insert[other](shop, "t")), "field Colour has no column")
 	wantSame(t, "rows", append(db.texts("SELECT id FROM t"), db.stagedRows()...))
 }
