@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 )
 
 // A Codec turns keys or values of T into bytes and back. A source needs only Decode, and a sink only
@@ -45,12 +48,18 @@ func Int64() Codec[int64] {
 	}
 }
 
-// JSON is the codec that uses [encoding/json].
+// JSON is the codec that uses [encoding/json]. As in files, hyphens and underscores do not count when
+// it matches names. The value null is an error, unless T can be nil.
 func JSON[T any]() Codec[T] {
+	options := jsonv2.JoinOptions(json.DefaultOptionsV1(), json.MatchCaseSensitiveDelimiter(false))
+	takesNull := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map}, reflect.TypeFor[T]().Kind())
 	return Codec[T]{
 		Encode: func(v T) ([]byte, error) { return json.Marshal(&v) },
 		Decode: func(data []byte) (v T, err error) {
-			err = json.Unmarshal(data, &v)
+			if !takesNull && string(bytes.TrimSpace(data)) == "null" {
+				return v, errors.New("it is null")
+			}
+			err = jsonv2.Unmarshal(data, &v, options)
 			return v, err
 		},
 	}

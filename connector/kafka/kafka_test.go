@@ -136,3 +136,15 @@ func TestTakingRecordsMovesThePosition(t *testing.T) {
 	_, err = take(at5, 0, false, 4)
 	wantError(t, err, "no longer reaches offset 5")
 }
+
+func TestJSONLeavesNoFieldZeroByMistake(t *testing.T) {
+	type order struct{ CustomerID, UnitPrice int }
+	if got, err := JSON[order]().Decode([]byte(`{"customer_id": 1, "unit-price": 2}`)); got != (order{1, 2}) || err != nil {
+		t.Errorf("got %+v and %v", got, err)
+	}
+	_, err := JSON[order]().Decode([]byte(" null\n"))
+	wantError(t, err, "null")
+	if got, err := JSON[*order]().Decode([]byte("null")); got != nil || err != nil {
+		t.Errorf("got %+v and %v for a pointer", got, err)
+	}
+}
