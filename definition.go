@@ -13,8 +13,11 @@ import (
 
 // A Definition is a [*JobDefinition] with any type of arguments.
 type Definition interface {
+	// Name returns the name that was given to [Define].
 	Name() string
+	// Summary returns the text of [JobDefinition.Help].
 	Summary() string
+	// Invoke returns an invocation with zero arguments.
 	Invoke() Invocation
 	builder(*Member) job.Build
 }

@@ -40,7 +40,10 @@ var (
 // A SuspendedError says that a job has failed and its retries are used up. It keeps its last snapshot, and can be resumed.
 type SuspendedError struct{ Cause error }
 
+// Error includes the cause.
 func (e *SuspendedError) Error() string { return "the job is suspended: " + e.Cause.Error() }
+
+// Unwrap returns the cause.
 func (e *SuspendedError) Unwrap() error { return e.Cause }
 
 // Name returns the job's name.

@@ -85,6 +85,7 @@ const (
 	Expired = EventKind(shard.Expired)
 )
 
+// String returns the kind's name.
 func (k EventKind) String() string {
 	if k < Added || k > Expired {
 		return "EventKind(" + strconv.Itoa(int(k)) + ")"

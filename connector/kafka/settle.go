@@ -38,6 +38,7 @@ type LossError struct {
 	Uncertain bool
 }
 
+// Error names the topic and the transaction, and counts the records.
 func (e *LossError) Error() string {
 	fate := "are lost: the broker has aborted"
 	if e.Uncertain {
