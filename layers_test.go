@@ -12,7 +12,7 @@ const module = "github.com/ramjet/ramjet"
 
 // layers is the table in docs/architecture.md, from the top down.
 var layers = [][]string{
-	{"cmd/*", "examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest"},
+	{"cmd/*", "examples/*", "bench", "bench/start", "interop", "interop/*", "clustertest/*", "crashtest", "limittest"},
 	{"cli"},
 	{"examples/ledger", "console", "ramjettest", "connector/*", "bench/peers"},
 	{"", "bench/internal/*"},
@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
 	{"internal/transport", "internal/archive", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
 	{"internal/codec", "store"},
-	{"internal/flow", "internal/testmain", "internal/freeport", "internal/cache"},
+	{"internal/flow", "internal/memory", "internal/testmain", "internal/freeport", "internal/cache"},
 	{"access"},
 	{"metrics", "internal/connections", "internal/trust"},
 }

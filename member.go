@@ -50,6 +50,8 @@ type Config struct {
 	// Principals are who may use the console and the Hazelcast port, and for what. They should be the same on
 	// every member. With none, anyone may do anything, and those listen only on loopback.
 	Principals []access.Principal
+	// MemoryBudget bounds the bytes of state in all the member's jobs, as the option [MemoryBudget] does.
+	MemoryBudget int64
 	// Options apply to all the member's pipelines.
 	Options []Option
 	Logger  *slog.Logger
@@ -95,7 +97,7 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 		return nil, err
 	}
 	named := Option{func(s *plan.Settings) { s.MemberName, s.Connections = cfg.Name, registry }}
-	m := &Member{name: cfg.Name, definitions: slices.Clone(cfg.Jobs), guard: guard, options: append([]Option{Logger(logger), named}, cfg.Options...)}
+	m := &Member{name: cfg.Name, definitions: slices.Clone(cfg.Jobs), guard: guard, options: append([]Option{Logger(logger), MemoryBudget(cfg.MemoryBudget), named}, cfg.Options...)}
 	builds := map[string]job.Build{}
 	for _, def := range cfg.Jobs {
 		if def == nil || builds[def.Name()] != nil {

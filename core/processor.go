@@ -6,7 +6,7 @@ import (
 
 // A Processor is one parallel instance of a vertex. Beyond Open, it may
 // implement any of [WatermarkHandler], [SignalHandler], [InputDoneHandler],
-// [Waker], [Flusher], [Completer], [Snapshotter], [Starter], [Preparer], [Committer] and [io.Closer].
+// [Waker], [Flusher], [Completer], [Holder], [Snapshotter], [Starter], [Preparer], [Committer] and [io.Closer].
 // Close is called exactly once
 // if the processor was created, however the execution ends.
 type Processor interface {
@@ -52,6 +52,13 @@ type Completer interface {
 	Complete() error
 }
 
+// A Holder has state that can grow, and so counts towards the memory budget.
+type Holder interface {
+	// Held returns the slices, maps and pointers that lead to the state. It is called between the processor's
+	// other methods, and the engine then reads samples of the state, which no other goroutine may be changing.
+	Held() []any
+}
+
 // A Batch is lent to a processor for one call. The processor must not change
 // or keep its slices; it may keep what the items point to.
 type Batch[T any] struct {
@@ -90,6 +97,9 @@ func hooksOf(processor Processor, ports *Ports) (flow.Hooks, error) {
 	}
 	if p, ok := processor.(Completer); ok {
 		hooks.Complete = func() error { return ports.settle(p.Complete()) }
+	}
+	if p, ok := processor.(Holder); ok {
+		hooks.Held = p.Held
 	}
 	addRecoveryHooks(&hooks, processor, ports)
 	return hooks, nil

@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/ramjet/ramjet/internal/connections"
+	"github.com/ramjet/ramjet/internal/memory"
 )
 
 // A Config says how a graph is laid out and run. Its zero value gives the defaults.
@@ -15,6 +16,7 @@ type Config struct {
 	NoFusion    bool
 	NoMetrics   bool
 	Counters    *Counters
+	Budget      *memory.Budget
 	Logger      *slog.Logger
 	Grid        any // for [flow.Place]
 	Connections *connections.Registry
@@ -41,5 +43,6 @@ func (c Config) WithDefaults() Config {
 	c.BatchSize = cmp.Or(c.BatchSize, DefaultBatchSize)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	c.Counters = cmp.Or(c.Counters, &Counters{})
+	c.Budget = cmp.Or(c.Budget, memory.Default)
 	return c
 }

@@ -27,6 +27,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/memory"
 )
 
 // stopGrace is how long a failed or cancelled execution waits for user code to return.
@@ -59,6 +60,7 @@ type Execution struct {
 	tasks   []*task
 	nodes   []*node
 	onces   sync.Map // key to *once
+	account memory.Account
 
 	accounting sync.Mutex // held while the timesheets are read
 	progressOf map[*vertex]*flow.Progress
@@ -103,6 +105,7 @@ func (g *gate) arrive() {
 func (l *Layout) Start(ctx context.Context, options Options) *Execution {
 	x := &Execution{layout: l, options: options, parent: ctx, began: time.Now(), proceed: make(chan struct{}), done: make(chan struct{})}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
+	x.account.Budget = l.config.Budget
 	x.findFinished()
 	x.wire()
 	x.opened.expect(len(x.tasks))

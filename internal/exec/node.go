@@ -31,6 +31,7 @@ type node struct {
 	shown     atomic.Int64 // watermark, for other goroutines
 	counters  [flow.Counters]atomic.Int64
 	holdback  flow.Holdback // guarded by mu
+	scale     scale
 
 	snapshotting
 	nodeSheet
@@ -222,6 +223,7 @@ func (n *node) close() {
 	if n.alarm != nil {
 		n.alarm.Stop()
 	}
+	n.stopWeighing()
 	n.end()
 	n.hooks = flow.Hooks{} // lets go of the processor's state
 	for _, in := range n.inlets {

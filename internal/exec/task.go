@@ -113,6 +113,7 @@ func (t *task) close() {
 func (t *task) readFeeds(finished func() bool) {
 	for round := 1; !finished(); round++ {
 		woken := t.serveWakes()
+		t.weighIfDue(t.now)
 		busy := round%fairRound != 0 && t.deliver(reader.lags) || t.deliver(nil) || woken
 		if !busy || t.now-t.flushedAt > flushEvery {
 			t.flush()
@@ -138,6 +139,7 @@ func (t *task) serveWakes() bool {
 		return false
 	}
 	t.woken.Store(false)
+	t.weighIfDue(t.x.clock())
 	for _, n := range t.nodes {
 		if n.woken.Swap(false) && !n.completed && !n.halted {
 			n.call(n.hooks.Woken)

@@ -78,6 +78,9 @@ func (x *Execution) wireExchange(e *edge, producers, consumers []*node) {
 			}
 			t := consumers[c].task
 			q := newQueue(consumers[c].addInlet(e), e.Items, t.bell)
+			if e.buffered {
+				consumers[c].scale.buffers = append(consumers[c].scale.buffers, q)
+			}
 			if queues = append(queues, q); producer == nil {
 				x.peers[i%e.from.members].addInflow(q)
 			}

@@ -250,6 +250,8 @@ type Hooks struct {
 	// Flush is called when the processor has had input and its task has no more ready.
 	Flush    func() error
 	Complete func() error
+	// Held returns the state that counts towards the memory budget. It is called between the other hooks.
+	Held func() []any
 
 	// Restore comes first, if there is a snapshot. Start follows once all processors are restored, and before any input.
 	Restore func(SavedVertex) error

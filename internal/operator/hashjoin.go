@@ -86,15 +86,7 @@ type Probe[T any, K comparable, U, R any] struct {
 
 // ProbeTable joins the items of input 0 with the table that comes first, on input 1.
 func ProbeTable[T any, K comparable, U, R any](probe Probe[T, K, U, R]) Supplier {
-	return transforming(func(ports *core.Ports, out *core.Emitter[R]) (func(core.Batch[T]) error, error) {
-		finder, err := keyed.NewFinder[K]()
-		p := &prober[T, K, U, R]{Probe: probe, finder: finder, out: expander[R]{out: out, limit: ports.BatchSize()}}
-		ports.Receive(core.Input[*JoinTable[K, U]](1), func(b core.Batch[*JoinTable[K, U]]) error {
-			p.table = b.Items[0]
-			return nil
-		})
-		return p.receive, err
-	})
+	return supplying(func() core.Processor { return &prober[T, K, U, R]{Probe: probe} })
 }
 
 type prober[T any, K comparable, U, R any] struct {
@@ -104,6 +96,20 @@ type prober[T any, K comparable, U, R any] struct {
 	keys   []K
 	rows   []U
 	out    expander[R]
+
+	answersForTable bool // to the memory budget
+}
+
+func (p *prober[T, K, U, R]) Open(ports *core.Ports) (err error) {
+	p.out = expander[R]{out: ports.Emitter(core.Output[R](0)), limit: ports.BatchSize()}
+	p.answersForTable = ports.Context.LocalIndex == 0
+	ports.Receive(core.Input[T](0), p.receive)
+	ports.Receive(core.Input[*JoinTable[K, U]](1), func(b core.Batch[*JoinTable[K, U]]) error {
+		p.table = b.Items[0]
+		return nil
+	})
+	p.finder, err = keyed.NewFinder[K]()
+	return err
 }
 
 func (p *prober[T, K, U, R]) receive(b core.Batch[T]) error {
