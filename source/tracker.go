@@ -3,7 +3,9 @@ package source
 import (
 	"errors"
 	"log/slog"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/format"
@@ -27,8 +29,9 @@ type tracker struct {
 
 	// These describe the last scan.
 	now       time.Time
-	unsettled bool // files changed under it
-	deleted   bool // the directory was gone
+	unsettled bool       // files changed under it
+	deleted   bool       // the directory was gone
+	archives  []sighting // the compressed files
 }
 
 // start sets out from the files that are there.
@@ -77,6 +80,7 @@ func (k *tracker) scan() (dirs []string, err error) {
 			return nil, err
 		}
 		dirs, k.deleted, k.unsettled = l.dirs, l.deleted, false
+		k.archives = l.compressed()
 		if again, err = k.locate(l); err == nil && (!again || left == 1) {
 			again, err = k.settle(k.discover(l))
 		}
@@ -222,13 +226,23 @@ func (k *tracker) tidy() {
 // forget reports what will never be emitted of a trail.
 func (k *tracker) forget(t *trail) {
 	t.close()
+	archive := slices.IndexFunc(k.archives, t.mayHaveEndedIn)
 	switch missed := t.Size - t.Bookmark.Offset; {
+	case archive >= 0:
+		k.logger.Warn("a watched file was rotated and compressed unseen, so its last lines may not have been read; delay the compression",
+			"file", k.dir.path(t.Name), "archive", k.dir.path(k.archives[archive].name))
 	case missed <= 0 || t.Pending:
 	case t.whereabouts == lost:
 		k.logger.Warn("a watched file was truncated or removed before its end was read", "file", k.dir.path(t.Name), "bytes", missed)
 	default:
 		k.logger.Warn("a watched file was removed with its last line unfinished", "file", k.dir.path(t.Name), "bytes", missed)
 	}
+}
+
+// mayHaveEndedIn reports whether a compressed file is a rotation of a lost text, and newer than the last sight of that.
+func (t *trail) mayHaveEndedIn(archive sighting) bool {
+	name := strings.TrimSuffix(archive.name, path.Ext(archive.name))
+	return t.whereabouts == lost && t.Name == t.Origin && isRotatedFrom(name, t.Origin) && archive.modified.After(t.Modified)
 }
 
 // release closes a trail's file for the time being, if there are too many to keep them all open.

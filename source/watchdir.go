@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // A watchedDir lists the part of a directory tree in which a glob can match.
@@ -48,6 +50,15 @@ type listing struct {
 	files   []sighting
 	dirs    []string // the paths of the directories that were read
 	deleted bool     // the root is gone
+}
+
+func (l listing) compressed() (files []sighting) {
+	for _, s := range l.files {
+		if format.IsCompressed(s.name) {
+			files = append(files, s)
+		}
+	}
+	return files
 }
 
 // isGone reports whether err says that a path leads nowhere.

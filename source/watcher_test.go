@@ -387,3 +387,21 @@ func TestOnlyCurrentAndActiveFilesHoldEventTimeBack(t *testing.T) {
 	d.rename("silent.log", "silent.log.1")
 	waits.expect(2)
 }
+
+func TestAWatcherReportsAFileThatWasCompressedWhileItWasDown(t *testing.T) {
+	t.Parallel()
+	d := newLogDir(t, tree{"a.log": "1\n", "b.log": ""})
+	w := watchLogs(d, source.FileWatcher(d.path).Glob("*.log").From(source.FromOldest))
+	w.job.awaitCount(1)
+	w.job.suspend()
+	d.write("a.log.1.gz", "what a.log had, and more")
+	check(t, os.Chtimes(d.file("a.log.1.gz"), time.Time{}, time.Now().Add(time.Minute)))
+	d.remove("a.log")
+	d.write("a.log", "3\n")
+	w.job.resume()
+	w.job.awaitCount(2)
+	const warning = "rotated and compressed unseen"
+	if !eventually(func() bool { return strings.Contains(w.job.log.String(), warning) }) || strings.Count(w.job.log.String(), warning) != 1 {
+		t.Errorf("the log has\n%s", &w.job.log)
+	}
+}

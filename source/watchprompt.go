@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -51,22 +50,31 @@ func newScanTimer(processor core.Context) *scanTimer {
 	return t
 }
 
-// watch asks for reports about directories.
+// watch asks for reports about these directories, and no others.
 func (t *scanTimer) watch(dirs []string) {
 	if t.notifier == nil {
 		return
 	}
-	watched := t.notifier.WatchList()
-	slices.Sort(watched)
+	missing, kept := make(map[string]bool, len(dirs)), 0
 	for _, dir := range dirs {
-		if _, found := slices.BinarySearch(watched, dir); found {
-			continue
+		missing[dir] = true
+	}
+	for _, dir := range t.notifier.WatchList() {
+		if missing[dir] {
+			delete(missing, dir)
+			kept++
+		} else {
+			_ = t.notifier.Remove(dir) // fails if it has gone by itself, which it does not when a parent is moved
 		}
-		if err := t.notifier.Add(dir); err == nil {
-			t.prompt() // for what changed between the listing and now
-		} else if !isGone(err) {
+	}
+	for dir := range missing {
+		if err := t.notifier.Add(dir); err != nil && !isGone(err) {
 			t.warn(err)
 		}
+	}
+	// Add succeeds, and lists nothing new, for a directory that is watched under another path.
+	if len(missing) > 0 && len(t.notifier.WatchList()) > kept {
+		t.prompt() // for what changed between the listing and now
 	}
 }
 
