@@ -3,10 +3,13 @@ package jetstream
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
+	natsd "github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ramjet/ramjet/store"
@@ -134,4 +137,28 @@ func TestAPeerRestartsItsFailedServer(t *testing.T) {
 	failed.Errorf("JetStream stream 'a > b' critical write error: %v", "no space left")
 	failed.WaitForShutdown()
 	kept.wantIn(t, c.stores[0])
+	c.awaitCurrent(0)
+}
+
+// NATS only stops the replica whose Raft files cannot be written, and the peer would go on without it.
+func TestAPeerRestartsAfterARaftWriteFails(t *testing.T) {
+	slow(t)
+	c := startCluster(t, Embedded{})
+	victim := (c.leaderOf(recordStream) + 1) % 3
+	c.awaitCurrent(victim)
+	failed := serverOf(c.stores[victim])
+	votes, err := filepath.Glob(filepath.Join(c.configs[victim].Dir, "jetstream", "SYS", "_js_", "S-*", "tav.idx"))
+	check(t, err)
+	for _, vote := range votes {
+		check(t, errors.Join(os.Remove(vote), os.Mkdir(vote, 0o700)))
+	}
+	s := sessionOf(t, c.stores[(victim+1)%3])
+	eventually(t, func() error {
+		if !failed.Running() {
+			return nil
+		}
+		_, err := request[struct{}](t.Context(), s, pace{clusterLimit, clusterLimit}, recordStream.api(natsd.JSApiStreamLeaderStepDownT), struct{}{})
+		return errors.Join(errors.New("the server still runs after an election"), err)
+	})
+	c.stop(victim)
 }

@@ -32,7 +32,8 @@ func (l serverLogger) Warnf(format string, args ...any) {
 }
 
 func (l serverLogger) Errorf(format string, args ...any) {
-	l.fail(strings.Contains(format, "critical write error") || strings.Contains(format, "will be DISABLED"), format, args)
+	text := strings.ToLower(format) // Raft and the file store start with a capital, and streams do not
+	l.fail(strings.Contains(text, "critical write error") || strings.Contains(text, "will be disabled"), format, args)
 }
 
 func (l serverLogger) fail(fatal bool, format string, args []any) {

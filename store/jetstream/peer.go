@@ -28,6 +28,8 @@ const (
 	restartPause = 2 * time.Second
 	// A route to a silent peer is dropped after about three pings, so that data does not pile up for it.
 	routePing = 2 * time.Second
+	// A peer that is down is dialled every second, and reported at first and then only this often.
+	dialsPerReport = 600
 	// handshakeSeconds allows for a busy machine, which NATS's 2 do not.
 	handshakeSeconds = 10
 )
@@ -107,6 +109,7 @@ func (p *peer) options() (*natsd.Options, error) {
 		Username: routeUser, Password: password,
 		PoolSize: 1, PingInterval: routePing, MaxPingsOut: 2,
 	}
+	options.ConnectErrorReports, options.ReconnectErrorReports = dialsPerReport, dialsPerReport
 	options.AuthTimeout, options.Cluster.AuthTimeout = handshakeSeconds, handshakeSeconds
 	if p.mutual != nil {
 		options.TLSTimeout, options.Cluster.TLSTimeout = handshakeSeconds, handshakeSeconds

@@ -117,6 +117,32 @@ func exchange[Response any](ctx context.Context, conn *nats.Conn, msg *nats.Msg)
 	if err != nil {
 		return nil, err
 	}
+	return decode[Response](reply)
+}
+
+// awaitLeader is exchange, but passes over the answers of peers that know of no leader. Every peer
+// gets an API request, so one that has lost touch could otherwise always answer before the leader.
+func awaitLeader[Response any](ctx context.Context, conn *nats.Conn, msg *nats.Msg) (*Response, error) {
+	inbox, err := conn.SubscribeSync(conn.NewInbox())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = inbox.Unsubscribe() }() // fails only with the connection
+	if err := conn.PublishRequest(msg.Subject, inbox.Subject, msg.Data); err != nil {
+		return nil, err
+	}
+	for {
+		reply, err := inbox.NextMsgWithContext(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if response, err := decode[Response](reply); !hasCode(err, natsd.JSClusterNotAvailErr) {
+			return response, err
+		}
+	}
+}
+
+func decode[Response any](reply *nats.Msg) (*Response, error) {
 	var outcome natsd.ApiResponse
 	if err := json.Unmarshal(reply.Data, &outcome); err != nil {
 		return nil, err
@@ -134,8 +160,17 @@ func request[Response, Request any](ctx context.Context, s *session, p pace, sub
 	if err != nil {
 		return nil, err
 	}
+	var doubted atomic.Bool // a peer has said that there is no leader
 	return ask(ctx, p, func(ctx context.Context) (*Response, error) {
-		return exchange[Response](ctx, s.conn, &nats.Msg{Subject: subject, Data: data})
+		msg := &nats.Msg{Subject: subject, Data: data}
+		if doubted.Load() {
+			return awaitLeader[Response](ctx, s.conn, msg)
+		}
+		response, err := exchange[Response](ctx, s.conn, msg)
+		if hasCode(err, natsd.JSClusterNotAvailErr) {
+			doubted.Store(true)
+		}
+		return response, err
 	})
 }
 

@@ -3,6 +3,7 @@ package jetstream
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -89,5 +90,21 @@ func TestAPutWhoseAnswerIsLostClaimsNoConflict(t *testing.T) {
 	loseAnswer(func() {})
 	if _, err := lossy.Put(t.Context(), "k", nil, revision+1); !errors.Is(err, store.ErrUnknown) {
 		t.Fatalf("a Put whose first outcome nobody knows gave %v", err)
+	}
+}
+
+// Every peer gets an API request, and one that knows of no leader says so at once.
+func TestTheLeaderIsHeardAfterAPeerThatKnowsOfNone(t *testing.T) {
+	s := sessionOf(t, open(t, t.TempDir()))
+	refusal, err := json.Marshal(natsd.ApiResponse{Error: natsd.NewJSClusterNotAvailError()})
+	check(t, err)
+	_, err = s.conn.Subscribe("question", func(m *nats.Msg) {
+		if err := errors.Join(m.Respond(refusal), m.Respond([]byte(`{"Answer": 42}`))); err != nil {
+			t.Error(err)
+		}
+	})
+	check(t, err)
+	if got, err := request[struct{ Answer int }](t.Context(), s, s.pace(0), "question", struct{}{}); err != nil || got.Answer != 42 {
+		t.Errorf("got %v and %v", got, err)
 	}
 }
