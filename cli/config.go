@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 
@@ -20,7 +19,7 @@ import (
 
 type memberFlags struct {
 	DataDir         string   `env:"RAMJET_DATA_DIR" placeholder:"DIR" help:"Keep jobs and maps here, so that they outlast the process."`
-	Console         string   `env:"RAMJET_CONSOLE" placeholder:"HOST:PORT" help:"Serve the console here, or \"off\". For member it is ${console}."`
+	Console         string   `env:"RAMJET_CONSOLE" placeholder:"HOST:PORT" help:"Serve the console here, or \"off\". For member and demo the default is ${console}."`
 	HazelcastListen string   `env:"RAMJET_HAZELCAST_LISTEN" placeholder:"HOST:PORT" help:"Serve Hazelcast's clients here."`
 	MemberName      string   `env:"RAMJET_MEMBER_NAME" placeholder:"NAME" help:"The member's name."`
 	Peers           []string `env:"RAMJET_PEERS" placeholder:"HOST:PORT" help:"Join the cluster that has these storage peers."`
@@ -95,20 +94,6 @@ func (m mistakes) err() error {
 		return nil
 	}
 	return misuse("%v", errors.Join(m...))
-}
-
-func (s *session) logger(level string) (*slog.Logger, error) {
-	if level == "" && s.Config.Logger != nil {
-		return s.Config.Logger, nil
-	}
-	var least slog.Level
-	if least.UnmarshalText([]byte(cmp.Or(level, "info"))) != nil {
-		return nil, fmt.Errorf("%q is none of debug, info, warn and error", level)
-	}
-	if s.json {
-		return slog.New(slog.NewJSONHandler(s.screen, &slog.HandlerOptions{Level: least})), nil
-	}
-	return slog.New(slog.NewTextHandler(s.screen, &slog.HandlerOptions{Level: least})), nil
 }
 
 func mapConfigs(tables map[string]mapTable) map[string]grid.MapConfig {

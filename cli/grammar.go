@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -204,28 +203,4 @@ func (versionFlag) BeforeReset(s *session, parser *kong.Kong) error {
 	}
 	parser.Exit(s.report(s.print(v, fmt.Sprintln(v.Program, v.Version, v.Go))))
 	return nil
-}
-
-type explainCommand struct {
-	DOT bool `help:"Print the graph in Graphviz's language."`
-	kong.Plugins
-}
-
-func (c *explainCommand) run(_ context.Context, s *session) error {
-	if s.job == nil {
-		return errNoJobs
-	}
-	p := ramjet.NewPipeline(s.Config.Options...)
-	explain := p.Explain
-	if c.DOT {
-		explain = p.ExplainDOT
-	}
-	if err := s.job.Build(p); err != nil {
-		return err
-	}
-	plan, err := explain()
-	if err != nil {
-		return err
-	}
-	return s.print(map[string]string{"job": s.job.name, "plan": plan}, plan)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/ramjet/ramjet/internal/api"
 )
@@ -96,7 +95,7 @@ func (c *mapTailCommand) run(ctx context.Context, s *session) error {
 	return c.use(s, func(client *api.Client) error {
 		for e, err := range client.Tail(ctx, c.Map, c.Contents) {
 			if err == nil {
-				err = s.print(e, strings.TrimSpace(fmt.Sprintf("%s %s %s", e.Kind, e.Key, e.New)))
+				err = s.print(e, describeEvent(e))
 			}
 			if err != nil && ctx.Err() == nil {
 				return err
@@ -104,4 +103,11 @@ func (c *mapTailCommand) run(ctx context.Context, s *session) error {
 		}
 		return nil
 	})
+}
+
+func describeEvent(e api.Event) string {
+	if e.Kind == "added" || e.Kind == "updated" {
+		return fmt.Sprintf("%s %s %s", e.Kind, e.Key, e.New)
+	}
+	return fmt.Sprintf("%s %s", e.Kind, e.Key)
 }

@@ -53,7 +53,9 @@ func (s *session) host(signalled context.Context, cfg setup, work func(context.C
 		defer listener.Close()
 	}
 	defer s.capture()()
-	slog.SetDefault(cfg.Logger)
+	if s.Config.Logger == nil { // the program's own may write through the default
+		slog.SetDefault(cfg.Logger)
+	}
 	member, err := s.start(signalled, cfg)
 	if err != nil {
 		return err

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,6 +63,7 @@ func (c *runCommand) run(ctx context.Context, s *session) error {
 		r.ledger, r.config = &ledger{Opener: cfg.Store}, c.Job.config(s.job.name, 3)
 		cfg.Store = r.ledger
 	}
+	cfg.Logger = slog.New(withoutFailure{Handler: cfg.Logger.Handler(), job: r.config.Name})
 	return r.conclude(s.host(ctx, cfg, r.work))
 }
 
@@ -103,39 +106,45 @@ func (r *run) submit(ctx context.Context, m *ramjet.Member) (*ramjet.Job, error)
 	if err != nil {
 		return nil, err
 	}
-	live := info.Status == ramjet.StatusRunning || info.Status == ramjet.StatusSuspended
+	unfinished := info.Status == ramjet.StatusRunning || info.Status == ramjet.StatusSuspended
+	resuming := !r.anew && (unfinished || info.Status == ramjet.StatusCompleted && hasRunSinceStart(ctx, m, earlier))
 	switch {
-	case r.anew && live:
+	case r.anew && unfinished:
 		if err := earlier.Cancel(ctx); err != nil {
 			return nil, err
 		}
-		live = false
-	case !r.anew && info.Status == ramjet.StatusCompleted:
+	case !r.anew && !resuming && info.Status == ramjet.StatusCompleted:
 		return nil, r.alreadyCompleted(ctx, info)
 	}
 	r.config.Again = r.anew
 	job, err := r.job.Submit(ctx, m, r.config)
-	switch {
-	case err != nil && live && strings.Contains(err.Error(), "other arguments"):
-		return nil, api.Conflict.Errorf("job %q is unfinished, and was started with other arguments. Give those to resume it; "+
+	if err != nil && resuming && strings.Contains(err.Error(), "other arguments") {
+		return nil, api.Conflict.Errorf("job %q was started with other arguments, and had not finished. Give those to resume it; "+
 			"or --anew to drop it, or --job-name to run beside it", name)
+	}
+	if err == nil && r.ledger != nil {
+		err = r.ledger.note(ctx, name, r.job)
+	}
+	if err == nil && resuming && info.Status == ramjet.StatusSuspended {
+		err = job.Resume(ctx)
+	}
+	switch {
 	case err != nil:
 		return nil, fmt.Errorf("job %q cannot start: %w", name, err)
-	case live:
+	case resuming && info.Guarantee != core.NoGuarantee:
 		r.note("Resuming job %q where it stopped.", name)
 	case earlier != nil:
 		r.note("Starting job %q from the beginning. What it wrote before stays.", name)
-	}
-	if r.ledger != nil {
-		err = r.ledger.note(ctx, name, r.job)
-	}
-	if err == nil && live && info.Status == ramjet.StatusSuspended {
-		err = job.Resume(ctx)
-	}
-	if err != nil {
-		return nil, err
+	case r.ledger != nil:
+		r.note("Starting job %q.", name)
 	}
 	return job, nil
+}
+
+// hasRunSinceStart finds a job that a member on its own resumed as it started, and that may have completed since.
+func hasRunSinceStart(ctx context.Context, m *ramjet.Member, job *ramjet.Job) bool {
+	figures, err := job.Metrics(ctx)
+	return err == nil && figures.Epoch != 0 && m.Members() == nil
 }
 
 // lookUp returns a nil job if there is none of that name.
@@ -197,6 +206,8 @@ type demoCommand struct {
 
 func (c *demoCommand) run(ctx context.Context, s *session) error {
 	s.job = &chosenJob{name: s.Demo.Name(), Invocation: s.Demo.Invoke()}
-	s.Config.Jobs = append([]ramjet.Definition{s.Demo}, s.Config.Jobs...)
+	if !slices.Contains(s.Config.Jobs, s.Demo) {
+		s.Config.Jobs = append(slices.Clip(s.Config.Jobs), s.Demo)
+	}
 	return (&runCommand{Job: jobFlags{SnapshotInterval: 2 * time.Second}, Member: c.Member, console: defaultConsole}).run(ctx, s)
 }
