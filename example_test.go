@@ -12,6 +12,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/join"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/window"
@@ -39,6 +40,21 @@ func Example() {
 	// be 2
 	// or 1
 	// not 1
+}
+
+// A pipeline may have several sources and sinks, and a stage that is used twice forks its flow.
+func ExamplePipeline() {
+	p := ramjet.NewPipeline()
+	words := p.ReadFrom(source.Items("ram")).Merge(p.ReadFrom(source.Items("jet")))
+	words.Map(strings.ToUpper).WriteTo(sink.Writer[string](os.Stdout))
+	words.Aggregate(aggregate.Count[string]()).WriteTo(sink.Writer[int64](os.Stdout))
+	if err := p.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Unordered output:
+	// RAM
+	// JET
+	// 2
 }
 
 func ExampleStage_DeadLetters() {
@@ -79,6 +95,80 @@ func ExampleKeyedStage_Window() {
 	// Output:
 	// 12:00 / 2
 	// 12:01 / 1
+}
+
+func ExampleStage_Window() {
+	sessions := ramjet.NewPipeline().ReadFrom(source.Items(0, 20, 100, 45)).
+		WithTimestamps(func(second int) time.Time { return time.Unix(int64(second), 0) }, time.Minute).
+		Window(window.Session(30 * time.Second)).
+		Aggregate(aggregate.Count[int]())
+	for w, err := range sessions.All(context.Background()) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(w.Start.Format(time.TimeOnly), w.End.Format(time.TimeOnly), w.Value)
+	}
+	// Output:
+	// 00:00:00 00:01:15 3
+	// 00:01:40 00:02:10 1
+}
+
+// Each heartbeat moves its device's timer, which so fires only after a minute of silence.
+func ExampleKeyedStage_Process() {
+	type beat struct {
+		Device string
+		At     time.Time
+	}
+	type cell = ramjet.Cell[string, time.Time, string] // the state is the timer's time
+	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	beats := source.Items(beat{"pump", noon}, beat{"fan", noon}, beat{"pump", noon.Add(40 * time.Second)})
+
+	alerts := ramjet.NewPipeline().ReadFrom(beats).
+		WithTimestamps(func(b beat) time.Time { return b.At }, 5*time.Second).
+		GroupBy(func(b beat) string { return b.Device }).
+		Process(func(c *cell, b beat) {
+			c.CancelTimer(c.State)
+			c.State = b.At.Add(time.Minute)
+			c.SetTimer(c.State)
+		}, func(c *cell) {
+			c.Emit(c.Key + " is silent at " + c.State.Format(time.TimeOnly))
+			c.Clear()
+		})
+	for alert, err := range alerts.All(context.Background()) {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(alert)
+	}
+	// Unordered output:
+	// fan is silent at 12:01:00
+	// pump is silent at 12:01:40
+}
+
+func ExampleKeyedStage_Join() {
+	type event struct {
+		Order string
+		At    time.Time
+	}
+	p := ramjet.NewPipeline()
+	byOrder := func(events ...event) ramjet.KeyedStage[string, event] {
+		return p.ReadFrom(source.Items(events...)).
+			WithTimestamps(func(e event) time.Time { return e.At }, 5*time.Second).
+			GroupBy(func(e event) string { return e.Order })
+	}
+	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	placed := byOrder(event{"tea", noon}, event{"mug", noon})
+	paid := byOrder(event{"tea", noon.Add(time.Minute)}, event{"mug", noon.Add(time.Hour)})
+
+	placed.Join(paid, join.Left().Within(0, 15*time.Minute), func(order string, _, payment join.Side[event]) string {
+		return fmt.Sprint(order, " paid in time: ", payment.OK)
+	}).WriteTo(sink.Writer[string](os.Stdout))
+	if err := p.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+	// Unordered output:
+	// tea paid in time: true
+	// mug paid in time: false
 }
 
 func ExampleMember_Submit() {
