@@ -48,30 +48,6 @@ func (h *handle) Delete(ctx context.Context, key string, expected store.Revision
 	})
 }
 
-func (h *handle) Keys(ctx context.Context, prefix string) ([]string, error) {
-	var keys []string
-	err := h.call(ctx, func(ctx context.Context, s *session) error {
-		candidates, err := s.namesIn(ctx, s.own(recordStream), prefix)
-		if err != nil {
-			return err
-		}
-		for _, key := range candidates {
-			record, err := s.record(ctx, key)
-			if err != nil {
-				return err
-			}
-			if record.Revision != 0 {
-				keys = append(keys, key)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return keys, nil
-}
-
 func (s *session) record(ctx context.Context, key string) (store.Record, error) {
 	m, err := s.last(ctx, s.own(recordStream), key)
 	if m == nil || isTombstone(m) {

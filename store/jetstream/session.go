@@ -19,10 +19,11 @@ type session struct {
 	clustered bool        // so a request or its answer may be lost
 	prefix    string      // of every stream's name
 	patient   atomic.Bool // waits through elections, as its caller would not retry
+	index     keyIndex
 }
 
 func newSession(clustered bool) *session {
-	s := &session{clustered: clustered}
+	s := &session{clustered: clustered, index: keyIndex{lock: make(chan struct{}, 1)}}
 	s.life, s.fail = context.WithCancelCause(context.Background())
 	return s
 }
