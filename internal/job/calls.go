@@ -24,11 +24,12 @@ const (
 	greetMethod method[struct{}, struct{}] = "greet"
 
 	// The coordinator calls these.
-	offerMethod    method[Spec, offer]          = "offer"
-	enlistMethod   method[enlistment, struct{}] = "enlist"
-	orderMethod    method[dispatch, report]     = "order"
-	leaverMethod   method[struct{}, struct{}]   = "leaver"
-	afterJobMethod method[lastWork, struct{}]   = "after-job"
+	offerMethod     method[Spec, offer]          = "offer"
+	enlistMethod    method[enlistment, struct{}] = "enlist"
+	orderMethod     method[dispatch, report]     = "order"
+	leaverMethod    method[struct{}, struct{}]   = "leaver"
+	cherishedMethod method[struct{}, []string]   = "cherished"
+	afterJobMethod  method[lastWork, struct{}]   = "after-job"
 
 	// The coordinator answers these.
 	submitMethod  method[petition, admission]          = "submit"

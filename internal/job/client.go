@@ -49,7 +49,7 @@ func (c *Cluster) Submit(ctx context.Context, s Submission) (Handle, error) {
 		return nil, fmt.Errorf("the definition %q is not in Config.Jobs, where a cluster's members need it to build the job", s.Definition)
 	}
 	var a admission
-	if err := c.inherited.submit(s, c.Node.Self(), func(p petition) (id string, spec Spec, err error) {
+	if err := c.inherited.submit(ctx, c, s, c.Node.Self(), func(p petition) (id string, spec Spec, err error) {
 		if a, err = c.request(ctx, submitMethod, p); err != nil && ctx.Err() != nil {
 			err = fmt.Errorf("job %q may have been submitted, but has not started yet: %w", s.Name, err)
 		}

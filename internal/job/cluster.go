@@ -118,6 +118,7 @@ func (c *Cluster) coordinate() {
 // holdOffice returns when the term is over or, after the jobs' last snapshots, when the member is leaving.
 func (c *Cluster) holdOffice(office context.Context, t term) {
 	m := newManager(office, c.Store, c.Logger, t, func(string) venue { return c.muster })
+	m.cherished = c.cherished
 	defer m.Close()
 	serving, stop := context.WithCancel(m.life)
 	defer stop()

@@ -67,6 +67,13 @@ func (h *holds) spare(blob string) bool {
 	return needed
 }
 
+// active reports whether a backup is being taken.
+func (h *holds) active() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.needs) > 0
+}
+
 func (h *holds) needed(blob string) bool {
 	for _, needs := range h.needs {
 		if needs(blob) {

@@ -42,6 +42,7 @@ func (c *Cluster) serveAsHost() {
 	c.serve(orderMethod, c.obey)
 	c.serve(leaverMethod, c.awaitLeaving)
 	c.serve(afterJobMethod, c.afterJob)
+	c.serve(cherishedMethod, func(ctx context.Context, _ string, _ struct{}) ([]string, error) { return c.inherited.cherished(ctx) })
 }
 
 var errUndefined = errors.New("the job's definition is not in Config.Jobs")

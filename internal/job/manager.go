@@ -27,7 +27,7 @@ type Service interface {
 	Submit(context.Context, Submission) (Handle, error)
 	// Job returns the latest job of a name.
 	Job(ctx context.Context, name string) (Handle, error)
-	// Jobs returns the latest of each name, in the order of the names.
+	// Jobs returns the latest of each name, in the order of the names. See mostEnded for how long those that have ended stay.
 	Jobs(context.Context) ([]Handle, error)
 	// Close has the member's jobs take a last snapshot and stop, or move. They stay running in the store.
 	Close()
@@ -43,10 +43,16 @@ type Manager struct {
 	term   term
 	// venueOf returns nil for a definition that is not known.
 	venueOf func(definition string) venue
+	// cherished returns the names whose completed jobs must be kept, however old they are.
+	cherished func(context.Context) ([]string, error)
 
 	life    context.Context
 	abandon context.CancelFunc
 	runners sync.WaitGroup
+
+	ranks   atomic.Uint64
+	tidying chan struct{} // rung when a job has ended
+	tidier  sync.WaitGroup
 
 	admitting chan struct{} // a lock that can be waited for with a context
 	inherited inheritance   // of a member on its own
@@ -61,6 +67,7 @@ type Manager struct {
 // Open reads the jobs in a store that no other member uses, and resumes those that were running and whose definitions are in builds.
 func Open(ctx context.Context, s store.Store, logger *slog.Logger, builds map[string]Build) (Service, error) {
 	m := newManager(context.Background(), s, logger, term{}, func(definition string) venue { return alone(s, builds[definition]) })
+	m.cherished = m.inherited.cherished
 	if err := m.open(ctx); err != nil {
 		m.Abandon()
 		return nil, err
@@ -72,6 +79,7 @@ func Open(ctx context.Context, s store.Store, logger *slog.Logger, builds map[st
 func newManager(life context.Context, s store.Store, logger *slog.Logger, t term, venueOf func(string) venue) *Manager {
 	m := &Manager{store: s, logger: logger, term: t, venueOf: venueOf, jobs: map[string]*runner{}, admitting: make(chan struct{}, 1)}
 	m.life, m.abandon = context.WithCancel(life)
+	m.tidying = make(chan struct{}, 1)
 	return m
 }
 
@@ -104,6 +112,7 @@ func (m *Manager) open(ctx context.Context) error {
 		m.inherited.note(&file.record)
 		m.add(file, m.venueOf(file.record.Spec.Definition), nil)
 	}
+	m.tidier.Go(m.keepTidy)
 	return nil
 }
 
@@ -117,6 +126,7 @@ func (m *Manager) takeUnknown(ctx context.Context) ([]*recordFile, error) {
 		return nil, storeError("listing the store's jobs", err)
 	}
 	keys = slices.DeleteFunc(keys, func(key string) bool { return m.runnerOf(strings.TrimPrefix(key, jobPrefix)) != nil })
+	m.sortByAge(ctx, keys)
 	files := make([]*recordFile, len(keys))
 	var reads errgroup.Group
 	reads.SetLimit(mostReads)
@@ -206,7 +216,13 @@ func (m *Manager) add(file *recordFile, venue venue, started chan<- error) *runn
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.jobs[r.Name()] = r
-	m.runners.Go(func() { r.run(m.life) })
+	rank := m.ranks.Add(1)
+	m.runners.Go(func() {
+		if r.run(m.life); rec.live() {
+			rank = m.ranks.Add(1)
+		}
+		m.noteEnd(r, rank)
+	})
 	return r
 }
 
@@ -290,7 +306,7 @@ const closeTimeout = 30 * time.Second
 
 // Close implements [Service].
 func (m *Manager) Close() {
-	defer m.abandon()
+	defer m.Abandon()
 	ctx, cancel := context.WithTimeout(m.life, closeTimeout)
 	defer cancel()
 	if m.inCluster() { // where a runner may be waiting for an outage to end
@@ -309,4 +325,5 @@ func (m *Manager) Abandon() {
 	m.abandon()
 	m.shut()
 	m.runners.Wait()
+	m.tidier.Wait()
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"sync/atomic"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
@@ -22,6 +23,8 @@ type runner struct {
 	// damage is why the job is only a stand-in, and restoredBy the restore that brought it. Neither changes.
 	damage     error
 	restoredBy string
+	// endRank orders the jobs that have ended and have no work left. Once it is set, the runner has returned.
+	endRank atomic.Uint64
 
 	status   string // the record's, unless that could not be written
 	failures int    // in a row

@@ -42,7 +42,7 @@ type petition struct {
 func (m *Manager) Submit(ctx context.Context, s Submission) (Handle, error) {
 	var r *runner
 	venue := alone(m.store, s.Build)
-	err := m.inherited.submit(s, cluster.Member{}, func(p petition) (id string, spec Spec, err error) {
+	err := m.inherited.submit(ctx, m, s, cluster.Member{}, func(p petition) (id string, spec Spec, err error) {
 		if r, err = m.submit(ctx, p, venue); err != nil {
 			return "", spec, err
 		}
