@@ -48,6 +48,8 @@ type cluster struct {
 	dir     string
 	network *network
 	planned int
+	// withConsoles has the members keep their jobs' histories, as those of the command do.
+	withConsoles bool
 
 	mu         sync.Mutex
 	nodes      []*node
@@ -99,6 +101,7 @@ func (c *cluster) findTransport(conn net.Conn) (*node, string) {
 func (c *cluster) start(nodes ...*node) {
 	for _, n := range nodes {
 		config := n.config
+		config.Console = c.withConsoles
 		for _, to := range c.all() {
 			if n.wires[to] == "" {
 				n.wires[to] = c.network.wire(n, func(net.Conn) (*node, string) { return to, to.config.Peer })

@@ -44,6 +44,10 @@ type storm struct {
 	recoveries map[string][]time.Duration
 }
 
+func newStorm(t *testing.T) *storm {
+	return &storm{cluster: newCluster(t), random: rand.New(rand.NewPCG(*seed, 0)), recoveries: map[string][]time.Duration{}}
+}
+
 type fault struct {
 	name string
 	make func(s *storm, name string)
@@ -61,16 +65,8 @@ var faults = []fault{
 			s.start(s.all()...)
 		})
 	}},
-	{"freeze", func(s *storm, name string) {
-		frozen := s.minority()
-		s.outlast(name, func() { s.signal(syscall.SIGSTOP, frozen...) })
-		s.signal(syscall.SIGCONT, frozen...)
-	}},
-	{"isolate a minority", func(s *storm, name string) {
-		var heal func()
-		s.outlast(name, func() { heal = s.network.isolate(s.minority()...) })
-		heal()
-	}},
+	{"freeze", func(s *storm, name string) { s.freeze(name, s.minority()...) }},
+	{"isolate a minority", func(s *storm, name string) { s.isolate(name, s.minority()...) }},
 }
 
 // nthFault begins with one of each kind, and has five members for the last of them. Resizing is slow, so it comes seldom.
@@ -117,6 +113,17 @@ func (s *storm) replace(name string, signal syscall.Signal, n *node) {
 	s.start(n)
 }
 
+func (s *storm) freeze(name string, nodes ...*node) {
+	s.outlast(name, func() { s.signal(syscall.SIGSTOP, nodes...) })
+	s.signal(syscall.SIGCONT, nodes...)
+}
+
+func (s *storm) isolate(name string, nodes ...*node) {
+	var heal func()
+	s.outlast(name, func() { heal = s.network.isolate(nodes...) })
+	heal()
+}
+
 // outlast makes a fault, and waits until the others have gone on without its victims. In a long run
 // it sometimes waits only about as long as a lease, so that the victims return as they are being expelled.
 func (s *storm) outlast(name string, fault func()) {
@@ -149,17 +156,34 @@ func (s *storm) resize(string) {
 	}
 }
 
-func TestNothingIsLostOrRepeatedUnderFaults(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits for elections")
-	}
-	s := &storm{cluster: newCluster(t), random: rand.New(rand.NewPCG(*seed, 0)), recoveries: map[string][]time.Duration{}}
+// begin starts three members and the job.
+func (s *storm) begin() jobArgs {
 	s.add(3)
 	args := jobArgs{Start: time.Now().UTC(), Out: filepath.Join(s.dir, "out")}
 	s.await("the job is submitted", func(ctx context.Context) error {
 		_, err := submit.ask(ctx, s.all()[2], args)
 		return err
 	})
+	return args
+}
+
+// finish stops the job and checks its output.
+func (s *storm) finish(args jobArgs, leastTicks int) (lines int) {
+	s.await("the job is suspended", func(ctx context.Context) error {
+		_, err := suspendJob.ask(ctx, s.all()[0], none{})
+		return err
+	})
+	lines, err := checkOutput(args.Out, leastTicks)
+	check(s.T, err)
+	return lines
+}
+
+func TestNothingIsLostOrRepeatedUnderFaults(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for elections")
+	}
+	s := newStorm(t)
+	args := s.begin()
 	clients, made := startClients(s.cluster, *seed), map[string]int{}
 	for n := 0; n < *faultCount && !t.Failed(); n++ {
 		fault := s.nthFault(n)
@@ -175,12 +199,7 @@ func TestNothingIsLostOrRepeatedUnderFaults(t *testing.T) {
 	clients.stop()
 	calls, unknown := clients.checkHistories()
 	events := clients.checkJournal()
-	s.await("the job is suspended", func(ctx context.Context) error {
-		_, err := suspendJob.ask(ctx, s.all()[0], none{})
-		return err
-	})
-	lines, err := checkOutput(args.Out, leastTicks)
-	check(t, err)
+	lines := s.finish(args, leastTicks)
 
 	t.Logf("%d output lines, %d journal events, %d calls of which %d had an unknown outcome", lines, events, calls, unknown)
 	for _, name := range slices.Sorted(maps.Keys(made)) {

@@ -12,11 +12,13 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/console"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/history"
 	"github.com/ramjet/ramjet/internal/rig"
@@ -31,6 +33,7 @@ type memberConfig struct {
 	Peer, Transport, Control string // where it listens
 	AdvertisedPeer, Exchange string // the test's wires: one that leads nowhere, and one that leads to any Transport
 	Peers                    []string
+	Console                  bool
 }
 
 func runMember(text string) error {
@@ -46,12 +49,15 @@ func runMember(text string) error {
 	defer stop()
 	log.SetFlags(log.Ltime | log.Lmicroseconds)
 	member, err := ramjet.Start(rig.With(ctx, &rig.Rig{Dial: cfg.dial}), ramjet.Config{
-		Name: cfg.Name, Listen: cfg.Transport, Jobs: []ramjet.Definition{jobDefinition},
+		Name: cfg.Name, Listen: cfg.Transport, Jobs: []ramjet.Definition{jobDefinition, briefDefinition},
 		Store: jetstream.Embedded{Dir: cfg.Dir, Name: cfg.Name, Listen: cfg.Peer, Advertise: cfg.AdvertisedPeer, Peers: cfg.Peers, Logger: slog.Default()},
 		Grid:  grid.Config{Maps: map[string]grid.MapConfig{countersMap: {JournalCapacity: 1 << 30}}},
 	})
 	if err != nil {
 		return err
+	}
+	if cfg.Console {
+		defer console.New(member, console.Options{}).Close()
 	}
 	server := &http.Server{Addr: cfg.Control, Handler: controls(member)}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
@@ -105,6 +111,11 @@ func controls(m *ramjet.Member) http.Handler {
 	describeJob.register(mux, m)
 	suspendJob.register(mux, m)
 	readCounts.register(mux, m)
+	submitBrief.register(mux, m)
+	cancelJob.register(mux, m)
+	writeKey.register(mux, m)
+	measure.register(mux, m)
+	mux.HandleFunc("/debug/pprof/", pprof.Index) // for finding what a soak says has grown
 	return mux
 }
 
