@@ -34,6 +34,9 @@ type JobConfig struct {
 	RetryDelay time.Duration
 }
 
+// A job's name is part of its record's key, and its arguments share that record with its snapshot's description.
+const maxJobName, maxJobArgs = 500, 2 << 20
+
 func (c JobConfig) spec(definition string) (job.Spec, error) {
 	spec := job.Spec{
 		Name: cmp.Or(c.Name, definition), Definition: definition, Guarantee: c.Guarantee,
@@ -43,6 +46,8 @@ func (c JobConfig) spec(definition string) (job.Spec, error) {
 	switch {
 	case definition == "":
 		return spec, errors.New("the job's definition has no name")
+	case len(spec.Name) > maxJobName:
+		return spec, fmt.Errorf("the job's name has %d bytes, and the limit is %d", len(spec.Name), maxJobName)
 	case c.Guarantee < core.ExactlyOnce || c.Guarantee > core.NoGuarantee:
 		return spec, fmt.Errorf("there is no guarantee %d", int(c.Guarantee))
 	case c.SnapshotInterval < 0 || c.RetryDelay < 0:
@@ -82,6 +87,9 @@ func (m *Member) Submit[A any](ctx context.Context, def *JobDefinition[A], args 
 	}
 	if spec.Args, err = encodeArgs(args); err != nil {
 		return nil, fmt.Errorf("the job's arguments cannot be stored: %w", err)
+	}
+	if size := len(spec.Args.Data); size > maxJobArgs {
+		return nil, fmt.Errorf("the job's arguments have %d bytes, and the limit is %d; put large data in a map or a file", size, maxJobArgs)
 	}
 	build := def.builder(m)
 	layout, err := build(spec.Args, job.Placement{})

@@ -35,7 +35,7 @@ func (in *inlet) send(items flow.Items, stamps flow.Stamps) {
 		n.called = false
 		if timed {
 			in.pace.record(hi-lo, n.stopWork(in.pace.skipped))
-			n.weighIfDue(t.now)
+			n.mayHaveGrown(t.now)
 			t.yieldIfDue()
 		}
 		lo = hi

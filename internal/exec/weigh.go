@@ -12,7 +12,7 @@ import (
 const (
 	// A working node looks at the heap this often, and less if weighing would take over one part in weighShare of its time.
 	weighEvery, weighAtLeastEvery, weighShare = 20 * time.Millisecond, 250 * time.Millisecond, 100
-	// An idle node that holds much is weighed this often, as another job may have used up the budget.
+	// An idle node is weighed after this long. If it holds much that is repeated, as another job may use up the budget.
 	weighIdleEvery = time.Second
 	// Less than one part in muchOf of the budget is not much.
 	muchOf = 16
@@ -24,6 +24,7 @@ type scale struct {
 	buffers []*queue // those of its queues that have no limit
 	due     time.Duration
 	alarm   *time.Timer
+	alarmAt time.Duration // 0 unless the alarm is set
 	booked  int64
 
 	// A count checks the glances when the heap has grown past countAbove, or at recountAt.
@@ -39,8 +40,27 @@ func (t *task) weighIfDue(now time.Duration) {
 }
 
 func (n *node) weighIfDue(now time.Duration) {
-	if now > max(n.scale.due, weighEvery) {
+	s := &n.scale
+	if s.alarmAt != 0 && now >= s.alarmAt {
+		s.alarmAt, s.due = 0, 0
+	}
+	if now > max(s.due, weighEvery) {
 		n.callUntimed(n.weigh)
+	}
+}
+
+// mayHaveGrown is called when the node has had input, which may be its last for long.
+func (n *node) mayHaveGrown(now time.Duration) {
+	if n.hooks.Held != nil {
+		n.weighIfDue(now)
+		n.weighLater(now)
+	}
+}
+
+// weighLater has the node weighed even if it is idle by then.
+func (n *node) weighLater(now time.Duration) {
+	if s := &n.scale; s.alarmAt == 0 {
+		s.alarm, s.alarmAt = time.AfterFunc(weighIdleEvery, n.task.wake), now+weighIdleEvery
 	}
 }
 
@@ -68,12 +88,8 @@ func (n *node) weigh() error {
 		}
 		n.x.failIfOverdrawn()
 	}
-	switch {
-	case s.booked < much:
-	case s.alarm == nil:
-		s.alarm = time.AfterFunc(weighIdleEvery, n.task.wake)
-	default:
-		s.alarm.Reset(weighIdleEvery)
+	if s.booked >= much {
+		n.weighLater(began)
 	}
 	return nil
 }

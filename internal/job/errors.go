@@ -9,6 +9,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/memory"
 	"github.com/ramjet/ramjet/internal/state"
 	"github.com/ramjet/ramjet/store"
 )
@@ -20,6 +21,9 @@ func outage(format string, args ...any) error {
 func isOutage(err error) bool { return errors.As(err, new(*exec.OutageError)) }
 
 func isMismatch(err error) bool { return errors.As(err, new(*state.MismatchError)) }
+
+// isOverBudget reports a failure that a retry would only repeat.
+func isOverBudget(err error) bool { return errors.Is(err, memory.ErrOverBudget) }
 
 // storeError is an outage, unless the store has answered that trying again would not help.
 func storeError(doing string, err error) error {

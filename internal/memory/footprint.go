@@ -20,7 +20,7 @@ const (
 	leastSamples = 3
 	// Pointers are followed this deep, or only to lazyDepth once the effort has been spent.
 	fullDepth, lazyDepth = 10_000, 10
-	// Past mostRemembered objects, only large ones are remembered, so that counting takes little memory itself.
+	// Past mostRemembered objects, only those that lead to much are remembered, so that counting takes little memory itself.
 	mostRemembered, largeBytes = 1 << 15, 1 << 10
 )
 
@@ -74,7 +74,7 @@ func (s *scale) beyond(v reflect.Value, effort Effort) (bytes int64) {
 		}
 		bytes += s.beyond(v, effort)
 	case reflect.String:
-		return s.claim(v, int64(v.Len()))
+		return s.follow(v, effort)
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		if !v.IsNil() && s.depth < fullDepth && (s.fuel > 0 || s.depth < lazyDepth) {
 			s.depth++
@@ -87,35 +87,43 @@ func (s *scale) beyond(v reflect.Value, effort Effort) (bytes int64) {
 	return bytes
 }
 
-func (s *scale) follow(v reflect.Value, effort Effort) (bytes int64) {
-	t := v.Type()
+// follow returns the bytes at the address that v holds and beyond, unless they have been counted before.
+func (s *scale) follow(v reflect.Value, effort Effort) int64 {
+	address, own := uintptr(v.UnsafePointer()), bytesAt(v)
+	bytes := own - s.seen[address]
+	if bytes <= 0 {
+		return 0
+	}
+	s.seen[address] = own
 	switch v.Kind() {
 	case reflect.Slice:
-		if bytes = s.claim(v, int64(v.Len())*sizeOf(t.Elem())); bytes > 0 {
-			bytes += s.elements(v, v.Len(), effort)
-		}
+		bytes += s.elements(v, v.Len(), effort)
 	case reflect.Map:
-		const header = 48
-		slots := int64(max(8, v.Len()*3/2))
-		if bytes = s.claim(v, header+slots*(sizeOf(t.Key())+sizeOf(t.Elem())+1)); bytes > 0 {
-			bytes += s.entries(v, effort)
-		}
-	default:
-		if bytes = s.claim(v, sizeOf(t.Elem())); bytes > 0 && layoutOf(t.Elem()).refers {
+		bytes += s.entries(v, effort)
+	case reflect.Pointer:
+		if layoutOf(v.Type().Elem()).refers {
 			bytes += s.beyond(v.Elem(), effort)
 		}
+	default:
+	}
+	if len(s.seen) > mostRemembered && bytes < largeBytes {
+		delete(s.seen, address)
 	}
 	return bytes
 }
 
-// claim returns how many of the bytes at v's address have not been counted before.
-func (s *scale) claim(v reflect.Value, bytes int64) int64 {
-	address := uintptr(v.UnsafePointer())
-	fresh := max(0, bytes-s.seen[address])
-	if fresh > 0 && (len(s.seen) < mostRemembered || bytes >= largeBytes) {
-		s.seen[address] = bytes
+func bytesAt(v reflect.Value) int64 {
+	switch t := v.Type(); v.Kind() {
+	case reflect.String:
+		return int64(v.Len())
+	case reflect.Slice:
+		return int64(v.Len()) * sizeOf(t.Elem())
+	case reflect.Map:
+		const header, leastSlots = 48, 8
+		return header + int64(max(leastSlots, v.Len()*3/2))*(sizeOf(t.Key())+sizeOf(t.Elem())+1)
+	default:
+		return sizeOf(t.Elem())
 	}
-	return fresh
 }
 
 // elements returns what n elements like v's refer to.
