@@ -34,7 +34,9 @@ func (m *Map[K, V]) GetAll(ctx context.Context, keys ...K) (map[K]V, error) {
 		return nil, m.err
 	}
 	entries := make(map[K]V, len(keys))
-	if err := m.typed.NewLookup().Get(ctx, keys, func(i int, value V, found bool) {
+	lookup := m.typed.NewLookup()
+	defer lookup.Release()
+	if err := lookup.Get(ctx, keys, func(i int, value V, found bool) {
 		if found {
 			entries[keys[i]] = value
 		}
@@ -54,7 +56,7 @@ func (m *Map[K, V]) Len(ctx context.Context) (int, error) {
 
 // Set gives a key a value, which must not be a nil pointer.
 func (m *Map[K, V]) Set(ctx context.Context, key K, value V) error {
-	_, err := m.apply(ctx, &key, &value, shard.Change{})
+	_, err := m.apply(ctx, key, &value, shard.Change{})
 	return err
 }
 
@@ -63,18 +65,18 @@ func (m *Map[K, V]) SetWithTTL(ctx context.Context, key K, value V, ttl time.Dur
 	if ttl < 0 && m.err == nil {
 		return m.typed.Errorf("the TTL is %v; it must not be negative", ttl)
 	}
-	_, err := m.apply(ctx, &key, &value, shard.Change{TTL: cmp.Or(ttl, -1)})
+	_, err := m.apply(ctx, key, &value, shard.Change{TTL: cmp.Or(ttl, -1)})
 	return err
 }
 
 // SetIfAbsent gives a key a value unless it has one, and reports whether it did.
 func (m *Map[K, V]) SetIfAbsent(ctx context.Context, key K, value V) (set bool, err error) {
-	return m.apply(ctx, &key, &value, shard.Change{Conditional: true})
+	return m.apply(ctx, key, &value, shard.Change{Conditional: true})
 }
 
 // Delete removes a key's entry, if it has one.
 func (m *Map[K, V]) Delete(ctx context.Context, key K) error {
-	_, err := m.apply(ctx, &key, nil, shard.Change{})
+	_, err := m.apply(ctx, key, nil, shard.Change{})
 	return err
 }
 
@@ -85,14 +87,11 @@ func (m *Map[K, V]) prepare(ctx context.Context) error {
 	return m.typed.Prepare(ctx)
 }
 
-func (m *Map[K, V]) apply(ctx context.Context, key *K, value *V, change shard.Change) (applied bool, err error) {
+func (m *Map[K, V]) apply(ctx context.Context, key K, value *V, change shard.Change) (applied bool, err error) {
 	if err := m.prepare(ctx); err != nil {
 		return false, err
 	}
-	if change.Key, change.Value, _, err = m.typed.Encode(make([]byte, 0, 128), key, value); err != nil {
-		return false, err
-	}
-	return m.typed.Apply(ctx, change)
+	return m.typed.Write(ctx, key, value, change)
 }
 
 // CompareAndSwap gives a key a new value if it has the old one, and reports whether it did. Values are compared as serialized.
@@ -138,24 +137,11 @@ func (m *Map[K, V]) Update(ctx context.Context, key K, fn func(old V, found bool
 	return value, nil
 }
 
-// update reads, calls fn and writes, until the write finds what was read or *wanted is false after fn.
 func (m *Map[K, V]) update(ctx context.Context, key K, wanted *bool, fn func(V, bool) (V, bool)) error {
 	if err := m.prepare(ctx); err != nil {
 		return err
 	}
-	keyData, err := m.typed.Key.Append(nil, &key)
-	for done := false; !done && err == nil; {
-		var stored shard.Data
-		if stored, err = m.typed.Get(ctx, keyData); err != nil {
-			return err
-		}
-		var change shard.Change
-		if change, err = m.typed.Change(keyData, stored, fn); err != nil || !*wanted {
-			return err
-		}
-		done, err = m.typed.Apply(ctx, change)
-	}
-	return err
+	return m.typed.Update(ctx, key, wanted, fn)
 }
 
 // SetAll sets many entries, far faster than Set would. It is not atomic, but if any entry cannot be stored, none is written.
@@ -200,6 +186,7 @@ func (m *Map[K, V]) write(ctx context.Context, changes iter.Seq2[*K, *V]) (err e
 		if writers[i], err = nil, w.Flush(ctx); err != nil {
 			return err
 		}
+		w.Release()
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/typed"
@@ -28,16 +27,16 @@ func (m *Map[K, V]) readEntry(key, value shard.Data, into *Entry[K, V]) (bool, e
 func (m *Map[K, V]) All(ctx context.Context) iter.Seq2[Entry[K, V], error] {
 	return yielding(m.err, func(yield func(Entry[K, V]) error) error {
 		scanner, err := m.typed.NewScanner(predicate.Tree{})
-		var e Entry[K, V]
-		for p := 0; p < hzwire.Partitions && err == nil; p++ {
-			_, err = scanner.Scan(ctx, p, func(key, value shard.Data) error {
-				if _, err := m.readEntry(key, value, &e); err != nil {
-					return err
-				}
-				return yield(e)
-			})
+		if err != nil {
+			return err
 		}
-		return err
+		var e Entry[K, V]
+		return scanner.ScanAll(ctx, func(key, value shard.Data) error {
+			if _, err := m.readEntry(key, value, &e); err != nil {
+				return err
+			}
+			return yield(e)
+		})
 	})
 }
 
@@ -55,7 +54,8 @@ func (m *Map[K, V]) Project[R any](ctx context.Context, p query.Predicate, proje
 		return nil, err
 	}
 	var next atomic.Int32
-	found := make([][]R, runtime.GOMAXPROCS(0))
+	runs, remote := m.typed.Runs()
+	found := make([][]R, runtime.GOMAXPROCS(0)+remote) // a worker that waits for another member needs no core
 	workers, ctx := errgroup.WithContext(ctx)
 	for i := range found {
 		workers.Go(func() error {
@@ -64,8 +64,8 @@ func (m *Map[K, V]) Project[R any](ctx context.Context, p query.Predicate, proje
 				return err
 			}
 			read, err := typed.Project(ctx, &m.typed.Shape, predicate.Projection[R](projection), m.readEntry)
-			for partition := int(next.Add(1) - 1); partition < hzwire.Partitions && err == nil; partition = int(next.Add(1) - 1) {
-				found[i], err = read.Scan(ctx, scanner, partition, found[i])
+			for run := int(next.Add(1) - 1); run < len(runs) && err == nil; run = int(next.Add(1) - 1) {
+				found[i], err = read.ScanRun(ctx, scanner, runs[run], found[i])
 			}
 			return err
 		})

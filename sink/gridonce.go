@@ -7,6 +7,7 @@ import (
 	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/typed"
 )
@@ -57,10 +58,12 @@ func updating[T any, K comparable, V any](name string, hasFunctions bool, key fu
 			return nil, deferred[T]{}, err
 		}
 		var data []byte
+		var k K
 		return &m.Shape, deferred[T]{
 			check: func(items []T) (err error) {
 				for i := 0; i < len(items) && err == nil; i++ {
-					_, _, data, err = m.Encode(data, new(key(items[i])), nil)
+					k = key(items[i])
+					_, _, data, err = m.Encode(data, &k, nil)
 				}
 				return err
 			},
@@ -128,7 +131,7 @@ type gridTransaction[T any] struct {
 func (tx *gridTx[T]) Begin(context.Context, string) error { return nil }
 
 func (tx *gridTx[T]) Write(_ context.Context, items []T) error {
-	tx.items = append(tx.items, items...)
+	tx.items = append(flow.Reserve(tx.items, len(items)), items...)
 	return tx.check(items)
 }
 

@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/ramjet/ramjet/internal/hzwire"
@@ -63,3 +64,5 @@ func readLength(src []byte, at int) (n, next int) {
 
 // keyIdentity is the part of a key by which it equals another: all but the hash in its header.
 func keyIdentity(key Data) []byte { return key[4:] }
+
+func sameKey(a, b Data) bool { return bytes.Equal(keyIdentity(a), keyIdentity(b)) }

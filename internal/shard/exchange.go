@@ -16,10 +16,7 @@ func (c *Collection) ExchangeIfPresent(ctx context.Context, change Change) (old 
 }
 
 func (c *Collection) exchange(ctx context.Context, change Change, flags byte) (old Data, applied bool, err error) {
-	cmd := c.writing(change)
-	cmd.Action = actExchange
-	cmd.Ops[0] |= flags
-	result, err := c.submit(ctx, ofHash(cmd.Hashes[0]), cmd)
+	result, err := c.submitChange(ctx, actExchange, &change, flags)
 	if err != nil {
 		return nil, false, err
 	}

@@ -82,7 +82,7 @@ func (l *listState) splice(at, removes int, entries []byte) (added int) {
 		_, size := readEntry(l.from(r))
 		l.deadBytes += size
 	}
-	var refs []ref
+	refs := make([]ref, 0, 8)
 	for len(entries) > 0 {
 		e, size := readEntry(entries)
 		refs, entries = append(refs, l.append(e)), entries[size:]
@@ -116,7 +116,9 @@ func (c *Collection) Home() int {
 type Items struct{ entries []byte }
 
 // Add adds an item.
-func (i *Items) Add(item Data) { i.entries = appendEntry(i.entries, entry{value: item}) }
+func (i *Items) Add(item Data) {
+	i.entries = appendEntry(slices.Grow(i.entries, maxEntryHeader+len(item)), entry{value: item})
+}
 
 // Size is about the number of bytes in the items.
 func (i *Items) Size() int { return len(i.entries) }

@@ -13,6 +13,8 @@ import (
 type mapState struct {
 	*Collection
 	partitions [partitionsPerShard]partition
+	// count is the number of entries, with those that have expired but are still there.
+	count      int
 	attributes []string // that have indexes
 	journal    journal
 	strands    strands
@@ -40,31 +42,7 @@ func (m *mapState) partitionOf(hash int32) *partition {
 	return &m.partitions[hzwire.PartitionOf(hash)/Shards]
 }
 
-// prefetch loads the slots of a batch's keys into the cache.
-//
-//go:noinline
-func (m *mapState) prefetch(hashes []int32) (unused uint64) {
-	for _, hash := range hashes {
-		unused += m.partitionOf(hash).first(hash)
-	}
-	return unused
-}
-
-// prefetchEntries loads the slots, and then the entries that they most likely lead to.
-//
-//go:noinline
-func (m *mapState) prefetchEntries(hashes []int32) (unused byte) {
-	m.prefetch(hashes)
-	for _, hash := range hashes {
-		p := m.partitionOf(hash)
-		if slot := p.first(hash); slot != 0 {
-			unused += p.from(slot & refMask)[0]
-		}
-	}
-	return unused
-}
-
-// get may run beside other reads.
+// get may run beside other reads, as may getAll.
 func (m *mapState) get(key Data, hash int32) Data {
 	p := m.partitionOf(hash)
 	slot, e := p.find(&p.slab, key, hash)
@@ -75,6 +53,27 @@ func (m *mapState) get(key Data, hash int32) Data {
 	return e.value
 }
 
+// getAll sets the value of each key, or none. The keys are entries with no values.
+func (m *mapState) getAll(keys []byte, hashes []int32, values []Data) {
+	for from := 0; from < len(hashes); from += prefetchBlock {
+		block := hashes[from:min(from+prefetchBlock, len(hashes))]
+		found := values[from:][:len(block)]
+		m.prefetchSlots(block)
+		m.locate(block, found)
+		prefetchEntries(found)
+		for i, stored := range found {
+			wanted, size := readEntry(keys)
+			if keys = keys[size:]; stored == nil {
+				continue
+			}
+			e, _ := readEntry(stored)
+			if found[i] = e.value; e.expires != 0 || m.config.MaxEntries > 0 || !sameKey(e.key, wanted.key) {
+				found[i] = m.get(wanted.key, block[i])
+			}
+		}
+	}
+}
+
 func (m *mapState) touch(p *partition, slot int) {
 	if p.used != nil {
 		p.used[slot].Store(m.uses.Add(1))
@@ -83,8 +82,10 @@ func (m *mapState) touch(p *partition, slot int) {
 
 // write applies operations in order, up to the first whose condition fails, and returns how many it has applied.
 func (m *mapState) write(ops []byte, hashes []int32, now int64) (applied int) {
-	for block := range slices.Chunk(hashes, 64) {
-		m.prefetch(block)
+	for block := range slices.Chunk(hashes, prefetchBlock) {
+		if len(block) > 1 {
+			m.prefetchForWrites(block)
+		}
 		for _, hash := range block {
 			var o op
 			if ops = o.read(ops); !m.apply(&o, hash, now) {
@@ -129,7 +130,9 @@ func (m *mapState) apply(o *op, hash int32, now int64) (applied bool) {
 }
 
 func (m *mapState) put(p *partition, slot int, hash int32, e entry) {
-	p.put(slot, hash, e)
+	if p.put(slot, hash, e) {
+		m.count++
+	}
 	m.touch(p, slot)
 	if f := (form{hzwire.FormOf(e.key), hzwire.FormOf(e.value)}); f != m.lastForm {
 		m.lastForm = f
@@ -144,6 +147,7 @@ func (m *mapState) put(p *partition, slot int, hash int32, e entry) {
 
 func (m *mapState) remove(p *partition, slot int, e entry, kind EventKind, now int64) {
 	m.record(kind, now, hzwire.Hash(e.key), e.key, e.value, nil)
+	m.count--
 	if p.delete(slot); p.wasteful() {
 		p.compact(m.newIndexes())
 	}
@@ -193,7 +197,7 @@ func (m *mapState) clear(now int64) {
 		}
 		*p = partition{indexes: m.newIndexes()}
 	}
-	m.samples, m.lastForm = map[form]predicate.Sample{}, form{}
+	m.count, m.samples, m.lastForm = 0, map[form]predicate.Sample{}, form{}
 }
 
 func (m *mapState) addIndex(attribute string) {
@@ -222,14 +226,6 @@ func (m *mapState) newIndex(attribute string) *predicate.Index {
 	return index
 }
 
-// count returns the number of entries, with those that have expired but are still there.
-func (m *mapState) count() (n int) {
-	for i := range m.partitions {
-		n += m.partitions[i].count
-	}
-	return n
-}
-
 func (m *mapState) size() int {
 	n := m.journal.bytesBetween(m.journal.Oldest, m.journal.Next)
 	for i := range m.partitions {
@@ -242,5 +238,5 @@ func (m *mapState) size() int {
 // since readers outside the cluster remember their sequences.
 func (m *mapState) vacant() bool {
 	j := &m.journal
-	return len(j.Readers) == 0 && !j.SwitchedOn && (!j.Configured || j.Next == 0) && j.Oldest == j.Next && len(m.attributes) == 0 && m.count() == 0
+	return len(j.Readers) == 0 && !j.SwitchedOn && (!j.Configured || j.Next == 0) && j.Oldest == j.Next && len(m.attributes) == 0 && m.count == 0
 }

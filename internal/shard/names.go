@@ -29,7 +29,7 @@ func (s *Service) Names(ctx context.Context) ([]Name, error) {
 var listNames = reading("names", func(s *shard, _ *Collection, _ struct{}) []Name {
 	names := slices.Collect(maps.Keys(s.lists))
 	for name, m := range s.maps {
-		if m.count() > 0 {
+		if m.count > 0 {
 			names = append(names, name)
 		}
 	}

@@ -42,14 +42,15 @@ func (v *view) all() iter.Seq2[ref, entry] {
 	}
 }
 
-// put gives an entry the slot that find returned for its key.
-func (p *partition) put(slot int, hash int32, e entry) {
-	if p.slots[slot] == 0 {
+// put gives an entry the slot that find returned for its key, and reports whether the key is new.
+func (p *partition) put(slot int, hash int32, e entry) (added bool) {
+	if added = p.slots[slot] == 0; added {
 		p.count++
 	} else {
 		p.bury(p.slots[slot] & refMask)
 	}
 	p.slots[slot] = tagOf(hash)<<refBits | p.store(e)
+	return added
 }
 
 func (p *partition) store(e entry) ref {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/ramjet/ramjet/internal/hzwire"
@@ -35,6 +36,7 @@ type Lookup struct {
 	places     [Shards][]int32 // of each list's keys among all
 	values     []Data
 	shards     []int
+	added      int // keys, ever
 }
 
 type keyList struct {
@@ -44,8 +46,27 @@ type keyList struct {
 	Values []Data
 }
 
+var spareLookups = sync.Pool{New: func() any { return new(Lookup) }}
+
 // NewLookup returns an empty lookup.
-func (c *Collection) NewLookup() *Lookup { return &Lookup{collection: c} }
+func (c *Collection) NewLookup() *Lookup {
+	l := spareLookups.Get().(*Lookup)
+	l.collection = c
+	return l
+}
+
+// Release lets a later lookup have the memory of this one, if it is empty. Neither it nor its values may be used again.
+func (l *Lookup) Release() {
+	held := 0
+	for i := range l.lists {
+		held += cap(l.lists[i].Keys)
+	}
+	if len(l.shards) == 0 && held <= mostSpare {
+		clear(l.values[:min(l.added, cap(l.values))])
+		l.collection, l.added = nil, 0
+		spareLookups.Put(l)
+	}
+}
 
 // Add copies a key into the lookup.
 func (l *Lookup) Add(key Data) {
@@ -57,6 +78,7 @@ func (l *Lookup) Add(key Data) {
 	}
 	list.Keys, list.Hashes = appendEntry(list.Keys, entry{key: key}), append(list.Hashes, hash)
 	l.places[shard], l.values = append(l.places[shard], int32(len(l.values))), append(l.values, nil)
+	l.added++
 }
 
 // Get returns a value or none for each key, and empties the lookup. The slice is valid until the next Add.
@@ -80,13 +102,9 @@ func (l *Lookup) Get(ctx context.Context) ([]Data, error) {
 }
 
 var getValues = reading("get", func(s *shard, c *Collection, list *keyList) []Data {
-	values, keys := slices.Grow(list.Values, len(list.Hashes))[:len(list.Hashes)], list.Keys
+	values := slices.Grow(list.Values, len(list.Hashes))[:len(list.Hashes)]
 	if m := s.maps[c.name]; m != nil {
-		m.prefetchEntries(list.Hashes)
-		for i, hash := range list.Hashes {
-			e, size := readEntry(keys)
-			values[i], keys = m.get(e.key, hash), keys[size:]
-		}
+		m.getAll(list.Keys, list.Hashes, values)
 	}
 	return values
 })
@@ -104,7 +122,7 @@ func (c *Collection) Len(ctx context.Context) (int, error) {
 
 var countEntries = reading("count", func(s *shard, c *Collection, _ struct{}) (n int) {
 	if m := s.maps[c.name]; m != nil {
-		n = m.count()
+		n = m.count
 		for i, now := 0, clock(); i < len(m.partitions); i++ {
 			n -= m.partitions[i].countExpired(0, now)
 		}

@@ -115,7 +115,7 @@ var findOccupant = alwaysServing("occupant", func(_ context.Context, s *shard, _
 })
 
 var commitRestore = alwaysServing("restore", func(ctx context.Context, s *shard, _ *Collection, cmd command) (outcome, error) {
-	return s.commit(ctx, cmd)
+	return s.commit(ctx, &cmd)
 })
 
 // An arrival is the part of an image that a shard's owner has been sent.
@@ -149,7 +149,7 @@ var takePiece = alwaysServing("install", func(ctx context.Context, s *shard, _ *
 	}
 	image := a.image
 	a.id, a.image = "", nil
-	_, err := s.commit(ctx, command{Action: actInstall, Subject: p.ID, Ops: image})
+	_, err := s.commit(ctx, &command{Action: actInstall, Subject: p.ID, Ops: image})
 	return p.Total, err
 })
 
@@ -169,7 +169,7 @@ func (m *machine) occupant(restore string) string {
 	}
 	for name, state := range m.maps {
 		switch j := &state.journal; {
-		case state.count() > 0:
+		case state.count > 0:
 			return fmt.Sprintf("%v has entries", name)
 		case len(j.Readers) > 0:
 			return fmt.Sprintf("%v is being watched, copied or read by a job", name)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/predicate"
 )
 
@@ -31,19 +32,65 @@ func (c *Collection) NewScanner(where predicate.Tree) (s *Scanner, err error) {
 // Scan visits a partition's entries as they were at one instant, with no lock held. It returns the
 // sequence that the next event of the partition's shard had then.
 func (s *Scanner) Scan(ctx context.Context, partition int, visit func(key, value Data) error) (next uint64, err error) {
+	next, _, err = s.scanSome(ctx, Run{partition, 1}, visit)
+	return next, err
+}
+
+// A Run is some partitions of one shard that follow each other there.
+type Run struct{ First, Count int }
+
+// Runs divides all the partitions for a scan. First come the shards of other members, which take one call each unless
+// they have much to send, and whose number it also returns. Each partition that is served here is a run of its own.
+func (c *Collection) Runs() (runs []Run, remote int) {
+	runs = make([]Run, 0, hzwire.Partitions)
+	var local [Shards]bool
+	for shard := range Shards {
+		if local[shard] = c.service.seats[shard].route.Load() == nil; !local[shard] {
+			runs = append(runs, Run{shard, (hzwire.Partitions - shard + Shards - 1) / Shards})
+		}
+	}
+	remote = len(runs)
+	for partition := range hzwire.Partitions {
+		if local[Of(partition)] {
+			runs = append(runs, Run{partition, 1})
+		}
+	}
+	return runs, remote
+}
+
+// ScanRun is Scan for each partition of a run.
+func (s *Scanner) ScanRun(ctx context.Context, run Run, visit func(key, value Data) error) (err error) {
+	for done := 0; run.Count > 0 && err == nil; run = (Run{run.First + done*Shards, run.Count - done}) {
+		_, done, err = s.scanSome(ctx, run, visit)
+	}
+	return err
+}
+
+// ScanAll is Scan for every partition.
+func (s *Scanner) ScanAll(ctx context.Context, visit func(key, value Data) error) (err error) {
+	runs, _ := s.collection.Runs()
+	for i := 0; i < len(runs) && err == nil; i++ {
+		err = s.ScanRun(ctx, runs[i], visit)
+	}
+	return err
+}
+
+// scanSome scans the first partition of a run, and perhaps more. It returns how many.
+func (s *Scanner) scanSome(ctx context.Context, run Run, visit func(key, value Data) error) (next uint64, done int, err error) {
 	c := s.collection
-	if sh := c.service.serving(Of(partition)); sh != nil && ctx.Err() == nil {
-		return s.scan(sh, partition, visit)
+	if sh := c.service.serving(Of(run.First)); sh != nil && ctx.Err() == nil {
+		next, err = s.scan(sh, run.First, visit)
+		return next, 1, err
 	}
 	where, err := s.where.MarshalBinary()
 	if err != nil {
-		return 0, c.Errorf("%w", err)
+		return 0, 0, c.Errorf("%w", err)
 	}
-	reply, err := scanPartition.call(ctx, c, Of(partition), scanRequest{partition, where})
+	reply, err := scanRun.call(ctx, c, Of(run.First), runRequest{scanRequest{run.First, where}, run.Count})
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	return reply.Next, reply.visit(visit)
+	return reply.Scanned.Next, reply.Partitions, reply.Scanned.visit(visit)
 }
 
 func (s *Scanner) scan(sh *shard, partition int, visit func(key, value Data) error) (next uint64, err error) {
@@ -150,12 +197,23 @@ func (q scanRequest) scanner(c *Collection) (*Scanner, error) {
 	return c.NewScanner(where)
 }
 
-var scanPartition = serving("scan", func(_ context.Context, sh *shard, c *Collection, q scanRequest) (reply scanReply, _ error) {
-	s, err := q.scanner(c)
-	if err != nil {
-		return reply, err
+type runRequest struct {
+	From       scanRequest
+	Partitions int
+}
+
+type runReply struct {
+	Scanned    scanReply
+	Partitions int
+}
+
+// fullReply is the size past which a reply takes no further partition.
+const fullReply = 256 << 10
+
+var scanRun = serving("scan run", func(_ context.Context, sh *shard, c *Collection, q runRequest) (reply runReply, _ error) {
+	s, err := q.From.scanner(c)
+	for ; err == nil && reply.Partitions < q.Partitions && len(reply.Scanned.Entries) < fullReply; reply.Partitions++ {
+		reply.Scanned.Next, err = s.scan(sh, q.From.Partition+reply.Partitions*Shards, reply.Scanned.add)
 	}
-	next, err := s.scan(sh, q.Partition, reply.add)
-	reply.Next = next
 	return reply, err
 })

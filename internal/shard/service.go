@@ -130,6 +130,11 @@ func (s *Service) serving(index int) *shard {
 	return nil
 }
 
+// Prompt reports whether a read or a write of a partition would now wait for neither the network nor the store.
+func (s *Service) Prompt(partition int, write bool) bool {
+	return (!write || s.host.Volatile) && s.serving(Of(partition)) != nil
+}
+
 // current returns a shard if it is loaded and nobody else can have changed it, and otherwise nil.
 func (s *Service) current(index int) *shard {
 	if sh := s.seats[index].shard.Load(); sh != nil && sh.tenure == s.tenure(index) && !sh.ended.Load() {

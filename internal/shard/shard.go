@@ -36,6 +36,7 @@ type shard struct {
 }
 
 type proposal struct {
+	before  []command
 	command command
 	outcome outcome
 	err     error
@@ -48,17 +49,28 @@ type record struct {
 	Commands []command
 }
 
+// size is about the number of bytes in the record's message.
+func (r *record) size() int {
+	const forSchema, forCommand = 640, 192
+	size := forSchema
+	for i := range r.Commands {
+		size += forCommand + len(r.Commands[i].Ops) + 4*len(r.Commands[i].Hashes)
+	}
+	return size
+}
+
 func clock() int64 { return time.Now().UnixNano() }
 
 // commit logs a command and applies it. After an error it may yet do so, and so may still read the command's slices.
-func (s *shard) commit(ctx context.Context, c command) (outcome, error) {
+// Any commands that come before it share its record.
+func (s *shard) commit(ctx context.Context, c *command, before ...command) (outcome, error) {
 	defer s.service.janitor.wake()
 	if s.log == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return s.execute(&c, clock()), nil
+		return s.executeAll(before, c, clock()), nil
 	}
-	p := &proposal{command: c, done: make(chan struct{})}
+	p := &proposal{before: before, command: *c, done: make(chan struct{})}
 	s.queueMu.Lock()
 	s.queue = append(s.queue, p)
 	if !s.committing {
@@ -73,6 +85,13 @@ func (s *shard) commit(ctx context.Context, c command) (outcome, error) {
 	case <-s.service.ctx.Done():
 		return outcome{}, ErrClosed
 	}
+}
+
+func (s *shard) executeAll(before []command, c *command, now int64) outcome {
+	for i := range before {
+		s.execute(&before[i], now)
+	}
+	return s.execute(c, now)
 }
 
 // commitQueue has one append in flight, and gives the next all that has gathered meanwhile.
@@ -103,12 +122,12 @@ func (s *shard) commitGroup(ctx context.Context, group []*proposal) error {
 	}
 	s.mu.Lock()
 	s.inFlight = max(s.Now, clock())
-	r := record{Time: s.inFlight, Commands: make([]command, len(group))}
+	r := record{Time: s.inFlight, Commands: make([]command, 0, len(group))}
 	s.mu.Unlock()
-	for i, p := range group {
-		r.Commands[i] = p.command
+	for _, p := range group {
+		r.Commands = append(append(r.Commands, p.before...), p.command)
 	}
-	message, err := encode([]byte{0}, r)
+	message, err := encode(make([]byte, 1, r.size()), r)
 	if err != nil {
 		return err
 	}
@@ -119,7 +138,7 @@ func (s *shard) commitGroup(ctx context.Context, group []*proposal) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, p := range group {
-		p.outcome = s.execute(&p.command, r.Time)
+		p.outcome = s.executeAll(p.before, &p.command, r.Time)
 	}
 	s.inFlight, s.applied, s.backlog = 0, last, s.backlog+replayCost(message)
 	return nil

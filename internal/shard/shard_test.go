@@ -159,9 +159,19 @@ func TestAShardAgreesWithAModelAcrossCheckpointsAndReplays(t *testing.T) {
 					if must(t, err); n != len(model) || len(all) != n {
 						t.Fatalf("it counts %d entries and scans %d, want %d", n, len(all), len(model))
 					}
-					for _, key := range keys {
+					lookup := c.NewLookup()
+					defer lookup.Release()
+					for _, key := range slices.Concat(keys, keys) { // more than one block
+						lookup.Add(key)
+					}
+					values, err := lookup.Get(ctx)
+					must(t, err)
+					for i, key := range keys {
 						got, err := c.Get(ctx, key)
 						want := model[string(key)].value
+						if string(values[i]) != want || string(values[len(keys)+i]) != want {
+							t.Fatalf("key %v differs in a lookup", key)
+						}
 						if _, found := short[string(key)]; err != nil || string(got) != want || all[string(key)] != want || found != (len(want) == 13 && want[12] != 'c') {
 							t.Fatalf("key %v differs: %v", key, err)
 						}

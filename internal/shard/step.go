@@ -42,7 +42,7 @@ func (c *Collection) ApplySteps(ctx context.Context, step *Step, changes *[Shard
 		}
 	}
 	return c.spread(shards, func(shard int) (err error) {
-		cmd := c.writing(changes[shard]...)
+		cmd := c.writing(changes[shard])
 		if step != nil {
 			done[shard], err = c.take(ctx, shard, cmd, *step, done[shard])
 			return err

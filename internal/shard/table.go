@@ -1,7 +1,6 @@
 package shard
 
 import (
-	"bytes"
 	"math/bits"
 	"sync/atomic"
 )
@@ -37,6 +36,19 @@ func (t *table) first(hash int32) uint64 {
 	return t.slots[t.home(tagOf(hash))]
 }
 
+// likely returns the first entry whose slot has the hash's tag, or 0. Almost always that is the key's, if the key has one.
+func (t *table) likely(hash int32) ref {
+	if len(t.slots) == 0 {
+		return 0
+	}
+	tag := tagOf(hash)
+	for i := t.home(tag); ; i = t.after(i) {
+		if slot := t.slots[i]; slot == 0 || slot>>refBits == tag {
+			return slot & refMask
+		}
+	}
+}
+
 // find returns the key's slot and entry. If it has none, that is the slot that it would take, and an entry with no key.
 func (t *table) find(s *slab, key Data, hash int32) (int, entry) {
 	if len(t.slots) == 0 {
@@ -49,7 +61,7 @@ func (t *table) find(s *slab, key Data, hash int32) (int, entry) {
 			return i, entry{}
 		}
 		if slot>>refBits == tag {
-			if e := s.at(slot & refMask); bytes.Equal(keyIdentity(e.key), keyIdentity(key)) {
+			if e := s.at(slot & refMask); sameKey(e.key, key) {
 				return i, e
 			}
 		}

@@ -51,11 +51,16 @@ func (l *lanes) release(lane Serial) {
 }
 
 var commitCommand = serving("commit", func(ctx context.Context, s *shard, c *Collection, cmd command) (outcome, error) {
-	result, err := s.commit(ctx, cmd)
+	limited := c.config.MaxEntries > 0 && (cmd.Action == actWrite || cmd.Action == actExchange)
+	var before []command
+	if limited && s.log != nil {
+		before = c.makingRoom(ctx, s, &cmd)
+	}
+	result, err := s.commit(ctx, &cmd, before...)
 	if err == nil && result.Refusal == reserved {
 		return result, errReserved
 	}
-	if err == nil && (cmd.Action == actWrite || cmd.Action == actExchange) && c.config.MaxEntries > 0 {
+	if err == nil && limited {
 		err = c.evictSurplus(ctx)
 	}
 	return result, err
@@ -150,22 +155,41 @@ func (s *script) add(c *Collection, change *Change, hash int32) {
 	s.ops, s.hashes = o.appendTo(s.ops), append(s.hashes, hash)
 }
 
+func (s *script) empty() { s.ops, s.hashes = s.ops[:0], s.hashes[:0] }
+
 // OfKey returns the shard of a key.
 func OfKey(key Data) int { return ofHash(hzwire.Hash(key)) }
 
 // Apply makes a change, unless its condition fails.
 func (c *Collection) Apply(ctx context.Context, change Change) (applied bool, err error) {
-	cmd := c.writing(change)
-	result, err := c.submit(ctx, ofHash(cmd.Hashes[0]), cmd)
+	result, err := c.submitChange(ctx, actWrite, &change, 0)
 	return result.Number == 1 && err == nil, err
 }
 
-func (c *Collection) writing(changes ...Change) command {
+// mostSpare is the most bytes of keys and values whose memory is kept for another call.
+const mostSpare = 1 << 20
+
+var spareScripts = sync.Pool{New: func() any { return new(script) }}
+
+// submitChange submits a command of one operation, which has the given flags too.
+func (c *Collection) submitChange(ctx context.Context, a action, change *Change, flags byte) (outcome, error) {
+	s, hash := spareScripts.Get().(*script), hzwire.Hash(change.Key)
+	s.add(c, change, hash)
+	s.ops[0] |= flags
+	result, err := c.submit(ctx, ofHash(hash), command{Action: a, Ops: s.ops, Hashes: s.hashes})
+	if err == nil && len(s.ops) <= mostSpare {
+		s.empty()
+		spareScripts.Put(s)
+	}
+	return result, err
+}
+
+func (c *Collection) writing(changes []Change) command {
 	size := 0
 	for i := range changes {
 		size += 2*maxEntryHeader + len(changes[i].Key) + len(changes[i].Value) + len(changes[i].Expected)
 	}
-	s := script{ops: make([]byte, 0, size)}
+	s := script{ops: make([]byte, 0, size), hashes: make([]int32, 0, len(changes))}
 	for i := range changes {
 		s.add(c, &changes[i], hzwire.Hash(changes[i].Key))
 	}
@@ -192,8 +216,26 @@ type Batch struct {
 	size       int
 }
 
+var spareBatches = sync.Pool{New: func() any { return new(Batch) }}
+
 // NewBatch returns an empty batch. Unless the fence is zero, its writes are refused where a later one of the same source has been.
-func (c *Collection) NewBatch(fence Serial) *Batch { return &Batch{collection: c, fence: fence} }
+func (c *Collection) NewBatch(fence Serial) *Batch {
+	b := spareBatches.Get().(*Batch)
+	b.collection, b.fence = c, fence
+	return b
+}
+
+// Release lets a later batch have the memory of this one, if it is empty. It must not be used again.
+func (b *Batch) Release() {
+	held := 0
+	for i := range b.scripts {
+		held += cap(b.scripts[i].ops)
+	}
+	if b.size == 0 && held <= mostSpare {
+		b.collection = nil
+		spareBatches.Put(b)
+	}
+}
 
 // Add copies a change into the batch. With no value it deletes the key.
 func (b *Batch) Add(key, value Data) {
@@ -213,7 +255,7 @@ func (b *Batch) Full() bool {
 // Flush makes the changes and empties the batch. After an error, each shard has made all of its changes or none.
 func (b *Batch) Flush(ctx context.Context) error {
 	c := b.collection
-	var shards []int
+	shards := make([]int, 0, Shards)
 	for shard := range b.scripts {
 		if len(b.scripts[shard].hashes) > 0 {
 			shards = append(shards, shard)
@@ -223,7 +265,7 @@ func (b *Batch) Flush(ctx context.Context) error {
 	err := c.spread(shards, func(shard int) error {
 		s := &b.scripts[shard]
 		_, err := c.submit(ctx, shard, command{Action: actWrite, Ops: s.ops, Hashes: s.hashes, Fence: b.fence})
-		s.ops, s.hashes = s.ops[:0], s.hashes[:0]
+		s.empty()
 		return err
 	})
 	if err != nil {

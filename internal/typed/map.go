@@ -24,7 +24,7 @@ type Map[K comparable, V any] struct {
 	scratch   sync.Pool // of *scratch[K, V]
 }
 
-// A scratch keeps a read of one key from allocating.
+// A scratch keeps a call on one key from allocating.
 type scratch[K, V any] struct {
 	key   K
 	value V
@@ -47,14 +47,57 @@ func OpenMap[K comparable, V any](s *shard.Service, name shard.Name) (*Map[K, V]
 	})
 }
 
+func (m *Map[K, V]) borrow(key K) *scratch[K, V] {
+	s := m.scratch.Get().(*scratch[K, V])
+	s.key = key
+	return s
+}
+
+func (m *Map[K, V]) giveBack(s *scratch[K, V]) {
+	const mostKept = 64 << 10
+	if *s = (scratch[K, V]{data: s.data}); cap(s.data) <= mostKept {
+		m.scratch.Put(s)
+	}
+}
+
+// Write makes a change whose key and value it fills in. A nil value deletes the key.
+func (m *Map[K, V]) Write(ctx context.Context, key K, value *V, change shard.Change) (applied bool, err error) {
+	s := m.borrow(key)
+	defer m.giveBack(s)
+	var held *V
+	if value != nil {
+		s.value, held = *value, &s.value
+	}
+	if change.Key, change.Value, s.data, err = m.Encode(s.data, &s.key, held); err != nil {
+		return false, err
+	}
+	return m.Apply(ctx, change)
+}
+
+// Update reads a key, calls fn and writes, until the write finds what was read or *wanted is false after fn.
+func (m *Map[K, V]) Update(ctx context.Context, key K, wanted *bool, fn func(V, bool) (V, bool)) (err error) {
+	s := m.borrow(key)
+	defer m.giveBack(s)
+	s.data, err = m.Key.Append(s.data[:0], &s.key)
+	for keyData, done := s.data, false; !done && err == nil; {
+		var stored shard.Data
+		if stored, err = m.Get(ctx, keyData); err != nil {
+			return err
+		}
+		var change shard.Change
+		s.data = s.data[:len(keyData)]
+		if change, err = m.change(s, keyData, stored, fn); err != nil || !*wanted {
+			return err
+		}
+		done, err = m.Apply(ctx, change)
+	}
+	return err
+}
+
 // Read returns the value that get finds for a key.
 func (m *Map[K, V]) Read(ctx context.Context, key K, get func(key shard.Data) (shard.Data, error)) (value V, found bool, err error) {
-	s := m.scratch.Get().(*scratch[K, V])
-	defer func() {
-		*s = scratch[K, V]{data: s.data}
-		m.scratch.Put(s)
-	}()
-	s.key = key
+	s := m.borrow(key)
+	defer m.giveBack(s)
 	if s.data, err = m.Key.Append(s.data[:0], &s.key); err != nil {
 		return value, false, err
 	}
@@ -146,6 +189,9 @@ func (m *Map[K, V]) NewLookup() *Lookup[K, V] {
 	return &Lookup[K, V]{in: m, lookup: m.Collection.NewLookup()}
 }
 
+// Release ends the use of the lookup, and lets another have its memory.
+func (l *Lookup[K, V]) Release() { l.lookup.Release() }
+
 // Get visits each key's value, in order. After an error the lookup must not be used again.
 func (l *Lookup[K, V]) Get(ctx context.Context, keys []K, visit func(i int, value V, found bool)) (err error) {
 	for i := range keys {
@@ -175,21 +221,23 @@ func (l *Lookup[K, V]) Get(ctx context.Context, keys []K, visit func(i int, valu
 	return nil
 }
 
-// Change returns the change that gives a key what update makes of its stored value, on the condition that it still has that.
-func (m *Map[K, V]) Change(key, stored shard.Data, update func(old V, found bool) (value V, keep bool)) (change shard.Change, err error) {
+// change returns the change that gives a key what update makes of its stored value, on the condition that it still has that.
+// It appends the new value to the scratch's data.
+func (m *Map[K, V]) change(s *scratch[K, V], key, stored shard.Data, update func(old V, found bool) (value V, keep bool)) (change shard.Change, err error) {
 	change = shard.Change{Key: key, Conditional: true, Expected: stored}
-	var value V
 	found := len(stored) > 0
-	if found {
-		if err := m.Value.Decode(stored, &value); err != nil {
-			return change, err
-		}
-	}
-	if value, found = update(value, found); !found {
-		return change, nil
-	}
-	if change.Value, err = m.Value.Append(nil, &value); err != nil {
+	if !found {
+		s.value = *new(V)
+	} else if err := m.Value.Decode(stored, &s.value); err != nil {
 		return change, err
 	}
+	if s.value, found = update(s.value, found); !found {
+		return change, nil
+	}
+	start := len(s.data)
+	if s.data, err = m.Value.Append(s.data, &s.value); err != nil {
+		return change, err
+	}
+	change.Value = s.data[start:]
 	return change, m.CheckSize(key, change.Value)
 }

@@ -31,20 +31,30 @@ func (l *List[T]) AppendOnce(ctx context.Context, step *shard.Step, items []T) (
 	return err
 }
 
+// A transaction is some items, sorted by shard and key. The order is the same each time, so a count says which groups are done.
+type transaction[T any] struct {
+	items  []T
+	groups [shard.Shards][]keyGroup
+	// next has, for each item, the index of the next that has its key, or 0.
+	next []int
+}
+
 // A keyGroup is the items of a transaction that have one key.
-type keyGroup[T any] struct {
-	key   shard.Data
-	items []T
+type keyGroup struct {
+	key         shard.Data
+	first, last int
 }
 
 // UpdateOnce applies a transaction's items to their keys, except those that have been applied. With a nil step, it applies all.
 func (m *Map[K, V]) UpdateOnce[T any](ctx context.Context, step *shard.Step, items []T, key func(T) K, update func(T, V, bool) (V, bool)) error {
-	groups, err := m.group(items, key)
+	t, err := m.group(items, key)
 	var done [shard.Shards]int
+	var memory scratch[K, V]
 	for lookup := m.Collection.NewLookup(); err == nil; {
-		var next [shard.Shards][]keyGroup[T]
-		for s := range groups {
-			left := groups[s][min(done[s], len(groups[s])):]
+		memory.data = memory.data[:0]
+		var next [shard.Shards][]keyGroup
+		for s, groups := range t.groups {
+			left := groups[min(done[s], len(groups)):]
 			next[s] = left[:min(len(left), stepOperations)]
 			for _, g := range next[s] {
 				lookup.Add(g.key)
@@ -56,7 +66,7 @@ func (m *Map[K, V]) UpdateOnce[T any](ctx context.Context, step *shard.Step, ite
 		}
 		var changes [shard.Shards][]shard.Change
 		for s := 0; s < shard.Shards && err == nil; s++ {
-			changes[s], err = m.changes(next[s], stored, update)
+			changes[s], err = m.changes(&memory, t, next[s], stored, update)
 			stored = stored[len(next[s]):]
 		}
 		if err == nil {
@@ -66,37 +76,43 @@ func (m *Map[K, V]) UpdateOnce[T any](ctx context.Context, step *shard.Step, ite
 	return err
 }
 
-// group sorts items by shard and key. The order is the same each time, so a count says which groups are done.
-func (m *Map[K, V]) group[T any](items []T, key func(T) K) (groups [shard.Shards][]keyGroup[T], err error) {
-	places := map[string]int{}
-	var data shard.Data
+func (m *Map[K, V]) group[T any](items []T, key func(T) K) (_ *transaction[T], err error) {
+	t := &transaction[T]{items: items, next: make([]int, len(items))}
+	type place struct{ shard, group int }
+	places := map[string]place{}
+	var keys []byte // in one piece of memory, of which the groups have parts
 	var k K
-	for _, item := range items {
+	for i, item := range items {
 		k = key(item)
-		if data, err = m.Key.Append(data[:0], &k); err != nil {
-			return groups, err
+		start := len(keys)
+		if keys, err = m.Key.Append(keys, &k); err != nil {
+			return nil, err
 		}
-		in := &groups[shard.OfKey(data)]
-		at, seen := places[string(data)]
-		if !seen {
-			at, places[string(data)] = len(*in), len(*in)
-			*in = append(*in, keyGroup[T]{key: append(shard.Data(nil), data...)})
+		data := keys[start:]
+		if at, seen := places[string(data)]; seen {
+			g := &t.groups[at.shard][at.group]
+			t.next[g.last], g.last, keys = i, i, keys[:start]
+			continue
 		}
-		(*in)[at].items = append((*in)[at].items, item)
+		s := shard.OfKey(data)
+		places[string(data)], t.groups[s] = place{s, len(t.groups[s])}, append(t.groups[s], keyGroup{data, i, i})
 	}
-	return groups, nil
+	return t, nil
 }
 
 // changes returns a step's worth of changes for the first of some groups, whose keys have the stored values.
-func (m *Map[K, V]) changes[T any](groups []keyGroup[T], stored []shard.Data, update func(T, V, bool) (V, bool)) (changes []shard.Change, _ error) {
+func (m *Map[K, V]) changes[T any](memory *scratch[K, V], t *transaction[T], groups []keyGroup, stored []shard.Data, update func(T, V, bool) (V, bool)) (changes []shard.Change, _ error) {
+	changes = make([]shard.Change, 0, len(groups))
 	for i, size := 0, 0; i < len(groups) && size < stepBytes; i++ {
-		change, err := m.Change(groups[i].key, stored[i], func(value V, found bool) (V, bool) {
-			for _, item := range groups[i].items {
-				if value, found = update(item, value, found); !found {
+		change, err := m.change(memory, groups[i].key, stored[i], func(value V, found bool) (V, bool) {
+			for at := groups[i].first; ; at = t.next[at] {
+				if value, found = update(t.items[at], value, found); !found {
 					value = *new(V)
 				}
+				if at == groups[i].last {
+					return value, found
+				}
 			}
-			return value, found
 		})
 		if err != nil {
 			return nil, err

@@ -72,7 +72,12 @@ func (r Reader[T]) Append(items []T, key, value shard.Data) ([]T, error) {
 
 // Scan appends the items of a partition's entries.
 func (r Reader[T]) Scan(ctx context.Context, s *shard.Scanner, partition int, items []T) ([]T, error) {
-	_, err := s.Scan(ctx, partition, func(key, value shard.Data) (err error) {
+	return r.ScanRun(ctx, s, shard.Run{First: partition, Count: 1}, items)
+}
+
+// ScanRun is Scan for each partition of a run.
+func (r Reader[T]) ScanRun(ctx context.Context, s *shard.Scanner, run shard.Run, items []T) ([]T, error) {
+	err := s.ScanRun(ctx, run, func(key, value shard.Data) (err error) {
 		items, err = r.Append(items, key, value)
 		return err
 	})

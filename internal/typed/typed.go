@@ -179,7 +179,7 @@ func OpenList[T any](s *shard.Service, name shard.Name) (*List[T], error) {
 
 // Encode adds items to those on their way to the list.
 func (l *List[T]) Encode(to *shard.Items, items ...T) (err error) {
-	var data shard.Data
+	data := make(shard.Data, 0, 128)
 	for i := range items {
 		if data, err = l.Item.Append(data[:0], &items[i]); err != nil {
 			return err
