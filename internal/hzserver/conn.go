@@ -38,6 +38,7 @@ type conn struct {
 	turns     turns
 
 	senders atomic.Int32
+	corked  bool // the reader counts among the senders
 	sending sync.Mutex
 	out     *bufio.Writer
 
@@ -82,7 +83,8 @@ func (c *conn) serve() {
 }
 
 func (c *conn) converse() error {
-	reader := hzproto.NewReader(c.stream)
+	defer c.uncork()
+	reader := hzproto.NewReader((*uncorker)(c))
 	if err := c.authenticate(reader); err != nil {
 		return err
 	}
@@ -140,11 +142,41 @@ func (c *conn) send(write func(out *bufio.Writer)) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
 	write(c.out)
+	return c.endSending()
+}
+
+func (c *conn) endSending() error {
 	if c.senders.Add(-1) > 0 {
 		_, err := c.out.Write(nil)
 		return err
 	}
 	return c.out.Flush()
+}
+
+// cork holds back flushes, so that the requests that came in one read are answered in one write.
+// Only the reader calls it, and calls uncork before it waits for anything.
+func (c *conn) cork() {
+	if !c.corked {
+		c.corked = true
+		c.senders.Add(1)
+	}
+}
+
+func (c *conn) uncork() {
+	if c.corked {
+		c.corked = false
+		c.sending.Lock()
+		defer c.sending.Unlock()
+		_ = c.endSending() // a failed write drops the connection
+	}
+}
+
+// An uncorker reads from a connection.
+type uncorker conn
+
+func (u *uncorker) Read(p []byte) (int, error) {
+	(*conn)(u).uncork()
+	return u.stream.Read(p)
 }
 
 // sendMessage calls compose only in its turn, so that senders that wait hold no copy of what they send.

@@ -54,16 +54,25 @@ func (c *conn) dispatch(m hzproto.Message) error {
 	limits := &c.server.limits
 	k := &call{conn: c, ctx: c.ctx, correlation: m.Correlation(), partition: m.Partition()}
 	k.weight = min(max(int64(len(m)), limits.requestBytes/limits.requests), limits.requestBytes)
-	if err := c.inFlight.Acquire(c.ctx, k.weight); err != nil {
-		return err
+	if c.ctx.Err() != nil || !c.inFlight.TryAcquire(k.weight) {
+		c.uncork()
+		if err := c.inFlight.Acquire(c.ctx, k.weight); err != nil {
+			return err
+		}
 	}
+	m = bytes.Clone(m)
 	var earlier []chan struct{}
 	if h.manner&ordered != 0 {
 		c.server.begun.Add(1)
-		k.ctx, k.turn = c.server.ctx, make(chan struct{})
+		if k.ctx = c.server.ctx; c.isBrief(&h, m) {
+			c.cork()
+			defer k.finish()
+			k.run(&h, m)
+			return nil
+		}
+		k.turn = make(chan struct{})
 		earlier = c.turns.take(k.partition, k.turn)
 	}
-	m = bytes.Clone(m)
 	c.handlers.Go(func() {
 		defer k.finish()
 		for _, turn := range earlier {
@@ -73,11 +82,25 @@ func (c *conn) dispatch(m hzproto.Message) error {
 			c.gathering <- struct{}{}
 			defer func() { <-c.gathering }()
 		}
-		if err := h.serve(k, m); err != nil {
-			c.fail(k.correlation, protocolError(h.name, err))
-		}
+		k.run(&h, m)
 	})
 	return nil
+}
+
+// mostBrief is the size of the largest request that is served in the reader.
+const mostBrief = 16 << 10
+
+// isBrief reports whether an ordered request has nothing to wait for, and takes less time than a goroutine of its own would add.
+func (c *conn) isBrief(h *handler, m hzproto.Message) bool {
+	partition := m.Partition()
+	return (h.space == shard.Maps || h.space == shard.Caches) && len(m) <= mostBrief && 0 <= partition && partition < len(c.turns) &&
+		c.turns.isFree(partition) && c.server.host.Grid.Prompt(partition, h.need != reads)
+}
+
+func (k *call) run(h *handler, m hzproto.Message) {
+	if err := h.serve(k, m); err != nil {
+		k.fail(k.correlation, protocolError(h.name, err))
+	}
 }
 
 // endTurn lets the next request of the partition run.
@@ -97,14 +120,28 @@ func (k *call) finish() {
 		k.items.Reset()
 		lists.Put(k.items)
 	}
-	if k.afterwards != nil {
-		k.afterwards()
+	if k.afterwards == nil {
+		k.inFlight.Release(k.weight)
+		return
 	}
-	k.inFlight.Release(k.weight)
+	k.handlers.Go(func() { // as it may wait, and this may be the reader
+		defer k.inFlight.Release(k.weight)
+		k.afterwards()
+	})
 }
 
 // turns holds the latest ordered request of each partition. Each is a channel that closes when it has been carried out.
 type turns [hzwire.Partitions]chan struct{}
+
+// isFree reports whether all of a partition's requests have been carried out.
+func (t *turns) isFree(partition int) bool {
+	select {
+	case <-t[partition]:
+		t[partition] = nil
+	default:
+	}
+	return t[partition] == nil
+}
 
 // take returns the turns that come before a new one.
 func (t *turns) take(partition int, turn chan struct{}) (earlier []chan struct{}) {

@@ -98,6 +98,7 @@ func containsValue(k *call, q *valueRequest) (bool, error) {
 
 func getAll(k *call, q *hzproto.ItemsRequest) (gathered, error) {
 	lookup := k.of.NewLookup()
+	defer lookup.Release()
 	for key := range q.Items.All() {
 		lookup.Add(key)
 	}
@@ -116,6 +117,7 @@ func (k *call) putAll(entries hzproto.DataList) error {
 		return illegal("the last key has no value")
 	}
 	batch := k.of.NewBatch(shard.Serial{})
+	defer batch.Release()
 	for key, value := range entries.Entries() {
 		if err := k.of.CheckSize(key, value); err != nil {
 			return err

@@ -13,6 +13,8 @@ import (
 type handler struct {
 	name   string
 	manner manner
+	need   need
+	space  shard.Space
 	op     any // the *hzproto.Op, from which a request can be made
 	// serve sends the response, unless it fails.
 	serve func(*call, hzproto.Message) error
@@ -45,7 +47,7 @@ func (s service) add[Q, R any](id uint16, method string, n need, m manner, fn fu
 }
 
 func (s service) serve[Q, R any](op *hzproto.Op[Q, R], n need, m manner, fn func(*call, *Q) (R, error)) {
-	handlers[op.Type] = handler{op.Name, m, op, func(k *call, message hzproto.Message) error {
+	handlers[op.Type] = handler{op.Name, m, n, s.space, op, func(k *call, message hzproto.Message) error {
 		var request Q
 		if err := op.ReadRequest(message, &request); err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/ramjet/ramjet/internal/hzproto"
-	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/predicate"
 	"github.com/ramjet/ramjet/internal/shard"
 )
@@ -54,10 +53,10 @@ func parsePredicate(d Data) (predicate.Tree, error) {
 
 func scanAll(ctx context.Context, c *shard.Collection, where predicate.Tree, visit visitor) error {
 	scanner, err := c.NewScanner(where)
-	for partition := 0; partition < hzwire.Partitions && err == nil; partition++ {
-		_, err = scanner.Scan(ctx, partition, visit)
+	if err != nil {
+		return err
 	}
-	return err
+	return scanner.ScanAll(ctx, visit)
 }
 
 func (k *call) query(where Data, visit visitor) (gathered, error) {
