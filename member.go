@@ -197,6 +197,7 @@ func (m *Member) Job(ctx context.Context, name string) (*Job, error) {
 }
 
 // Jobs returns the latest job of each name, in the order of the names. Some may have ended.
+// Of those, the latest 1,000 that completed and 100 that were cancelled are kept.
 func (m *Member) Jobs(ctx context.Context) ([]*Job, error) {
 	all, err := m.jobs.Jobs(ctx)
 	return flow.Map(nil, all, func(h job.Handle) *Job { return &Job{h} }), err
