@@ -75,6 +75,8 @@ type cluster struct {
 	Connection
 	client *kgo.Client
 	admin  *kadm.Client
+	// classic ends transactions in the older protocol. It connects only if it is used.
+	classic *kgo.Client
 }
 
 // requestTimeout bounds a request to the brokers, with its retries.
@@ -93,11 +95,17 @@ func connect(_ context.Context, c Connection) (*cluster, error) {
 		client.Close()
 		return nil, errors.New("its Options name a consumer group, topics to consume or a transactional ID, which sources and sinks choose themselves")
 	}
-	return &cluster{c, client, kadm.NewClient(client)}, nil
+	classic, err := c.dial(classicVersions(client))
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	return &cluster{c, client, kadm.NewClient(client), classic}, nil
 }
 
 func (c *cluster) Close() error {
 	c.client.Close()
+	c.classic.Close()
 	return nil
 }
 

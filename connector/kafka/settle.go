@@ -128,8 +128,12 @@ const retryAfter = 20 * time.Millisecond
 func (c *cluster) end(ctx context.Context, p prepared, commit bool) error {
 	request := kmsg.NewPtrEndTxnRequest()
 	request.TransactionalID, request.ProducerID, request.ProducerEpoch, request.Commit = p.ID, p.ProducerID, p.ProducerEpoch, commit
+	client, err := c.ender(ctx)
+	if err != nil {
+		return err
+	}
 	for {
-		response, err := request.RequestWith(ctx, c.client)
+		response, err := request.RequestWith(ctx, client)
 		if err == nil {
 			err = kerr.ErrorForCode(response.ErrorCode)
 		}

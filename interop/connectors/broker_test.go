@@ -14,6 +14,7 @@ import (
 	_ "embed"
 	"encoding/pem"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -30,6 +31,8 @@ import (
 	"github.com/ramjet/ramjet/internal/cache"
 	"github.com/ramjet/ramjet/internal/freeport"
 )
+
+var transactionVersion = flag.Int("transactions", 2, "the brokers' transaction.version; a cluster that was upgraded from Kafka 3 has 0")
 
 //go:embed testdata/pom.xml
 var kafkaPOM []byte
@@ -123,7 +126,8 @@ func (s *server) formatNode(properties string) error {
 	if err := os.WriteFile(filepath.Join(s.dir, "server.properties"), []byte(properties), 0o600); err != nil {
 		return err
 	}
-	return run(java("kafka.tools.StorageTool", "format", "-t", "ramjet-test-cluster-00", "-c", "server.properties"))
+	return run(java("kafka.tools.StorageTool", "format", "--feature", fmt.Sprint("transaction.version=", *transactionVersion),
+		"-t", "ramjet-test-cluster-00", "-c", "server.properties"))
 }
 
 // crash kills the broker, and waits until the controller has noticed. A Kafka 4.4 broker that is back
