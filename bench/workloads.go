@@ -71,6 +71,7 @@ var measurements = []measurement{
 	{stateWorkload, (*benchmark).measureState},
 	{memoryWorkload, (*benchmark).measureMemory},
 	{remoteWorkload, (*benchmark).measureRemote},
+	{gridCallsWorkload, (*benchmark).measureGridCalls},
 	{plainLatency.name, plainLatency.measure},
 	{exactlyOnceLatency.name, exactlyOnceLatency.measure},
 	{"features", (*benchmark).measureFeatures},

@@ -21,9 +21,9 @@ func gridFeatures() []gridFeature {
 		Customer string
 		ID       int64
 	}
-	byNumber := newTable(func(o order) int64 { return nthKey(o.ID) })
-	byString := newTable(func(o order) string { return fmt.Sprint("order-", nthKey(o.ID)) })
-	byStruct := newTable(func(o order) orderKey { return orderKey{o.Customer, o.ID} })
+	byNumber := newOrderTable(func(o order) int64 { return nthKey(o.ID) })
+	byString := newOrderTable(func(o order) string { return fmt.Sprint("order-", nthKey(o.ID)) })
+	byStruct := newOrderTable(func(o order) orderKey { return orderKey{o.Customer, o.ID} })
 	return slices.Concat(
 		[]gridFeature{
 			byNumber.get("Get"), byString.get("Get by string"), byStruct.get("Get by struct"),
@@ -36,7 +36,7 @@ func gridFeatures() []gridFeature {
 
 type orderMap = grid.Map[int64, order]
 
-func mapFeatures(t table[int64]) []gridFeature {
+func mapFeatures(t orderTable[int64]) []gridFeature {
 	raise := func(o order, _ bool) (order, bool) {
 		o.Price++
 		return o, true
@@ -80,7 +80,7 @@ func mapFeatures(t table[int64]) []gridFeature {
 }
 
 // queryFeatures count every entry of the map as an item, so that they can be compared.
-func queryFeatures(t table[int64]) []gridFeature {
+func queryFeatures(t orderTable[int64]) []gridFeature {
 	search := func(entries iter.Seq2[int64, order]) (found []orderEntry) {
 		for key, o := range entries {
 			if o.Price == wantedPrice {
@@ -97,16 +97,16 @@ func queryFeatures(t table[int64]) []gridFeature {
 	scan := t.onMap("Query", heldOrders, ask, func(m map[int64]order, _ int) error {
 		return expect(len(search(maps.All(m))), matches, nil)
 	})
-	return []gridFeature{scan, {name: "Query with an index", items: heldOrders, prepare: func(ctx context.Context, member *ramjet.Member) (call, error) {
-		next, err := scan.prepare(ctx, member)
-		return next, errors.Join(err, orders(member).AddIndex(ctx, "price"), next(0))
+	return []gridFeature{scan, {name: "Query with an index", items: heldOrders, prepare: func(ctx context.Context, member *ramjet.Member, name string) (gridCall, error) {
+		next, err := scan.prepare(ctx, member, name)
+		return next, errors.Join(err, member.Grid().Map[int64, order](name).AddIndex(ctx, "price"), next(0))
 	}}}
 }
 
-func listFeatures(t table[int64]) []gridFeature {
-	onList := func(fn func(context.Context, *grid.List[order], int) error) func(context.Context, *ramjet.Member) (call, error) {
-		return func(ctx context.Context, member *ramjet.Member) (call, error) {
-			list := member.Grid().List[order](ordersMap)
+func listFeatures(t orderTable[int64]) []gridFeature {
+	onList := func(fn func(context.Context, *grid.List[order], int) error) func(context.Context, *ramjet.Member, string) (gridCall, error) {
+		return func(ctx context.Context, member *ramjet.Member, name string) (gridCall, error) {
+			list := member.Grid().List[order](name)
 			return func(n int) error { return fn(ctx, list, n) }, list.Append(ctx, t.orders...)
 		}
 	}
@@ -129,9 +129,9 @@ func listFeatures(t table[int64]) []gridFeature {
 	}
 }
 
-func replicatedGet(t table[int64]) gridFeature {
-	return gridFeature{name: "ReplicatedMap.Get", items: 1, plain: t.get("").plain, prepare: func(ctx context.Context, member *ramjet.Member) (call, error) {
-		m := member.Grid().ReplicatedMap[int64, order](ordersMap)
+func replicatedGet(t orderTable[int64]) gridFeature {
+	return gridFeature{name: "ReplicatedMap.Get", items: 1, plain: t.get("").plain, prepare: func(ctx context.Context, member *ramjet.Member, name string) (gridCall, error) {
+		m := member.Grid().ReplicatedMap[int64, order](name)
 		next := func(n int) error {
 			key, want := t.row(n)
 			got, _, err := m.Get(key)
@@ -142,15 +142,15 @@ func replicatedGet(t table[int64]) gridFeature {
 }
 
 // mergingSink runs a job that adds each order's price to its customer's total.
-func mergingSink(t table[int64]) gridFeature {
+func mergingSink(t orderTable[int64]) gridFeature {
 	type total = grid.Entry[string, int64]
-	return gridFeature{name: "merging sink", items: heldOrders, prepare: func(ctx context.Context, member *ramjet.Member) (call, error) {
+	return gridFeature{name: "merging sink", items: heldOrders, prepare: func(ctx context.Context, member *ramjet.Member, name string) (gridCall, error) {
 		p := member.NewPipeline()
 		p.ReadFrom(source.Items(t.orders...)).
 			Map(func(o order) total { return total{Key: o.Customer, Value: o.Price} }).
-			WriteTo(sink.MapMerging[string]("totals", func(old, price int64) (int64, bool) { return old + price, true }))
+			WriteTo(sink.MapMerging[string](name, func(old, price int64) (int64, bool) { return old + price, true }))
 		return func(int) error { return p.Run(ctx) }, nil
-	}, plain: func() call {
+	}, plain: func() gridCall {
 		totals := map[string]int64{}
 		return func(int) error {
 			for _, o := range t.orders {
