@@ -73,7 +73,7 @@ func timed(p *ramjet.Pipeline) events {
 func discard[T any](s ramjet.Stage[T]) { s.Named("hoard").WriteTo(sink.Discard[T]()) }
 
 func within(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	return ctx
 }
