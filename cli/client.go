@@ -63,7 +63,9 @@ func (f clientFlags) use(s *session, work func(*api.Client) error) error {
 	case errors.Is(err, api.Unauthenticated):
 		return fmt.Errorf("%w\nSet RAMJET_TOKEN, or give --login-as and set RAMJET_PASSWORD", err)
 	case errors.Is(err, api.Unavailable) && strings.Contains(err.Error(), "dial tcp"):
-		return fmt.Errorf("%w\nStart one with %q, or say where it is with --server", err, s.program+" member")
+		return fmt.Errorf("%w\nStart a member with %q, or say where one is with --server", err, s.program+" member")
+	case errors.Is(err, api.BadRequest) && strings.Contains(err.Error(), "name the key's type"):
+		return fmt.Errorf("%w\nGive it with --key-type", err)
 	default:
 		return err
 	}

@@ -102,7 +102,10 @@ func (s *session) readFile() (f file, _ error) {
 	return f, nil
 }
 
-var mayHoldSecret = regexp.MustCompile(`(?i)token|password|secret|url|dsn`)
+var (
+	mayHoldSecret = regexp.MustCompile(`(?i)token|password|secret|url|dsn`)
+	goField       = regexp.MustCompile(`struct field \S+ of type `)
+)
 
 // describe says where a mistake is. It quotes nothing from a line that may hold a secret.
 func (f file) describe(err error, path, text string) string {
@@ -123,7 +126,10 @@ func (f file) describe(err error, path, text string) string {
 		return fmt.Sprintf("%s: %v", path, err)
 	}
 	row, column := mistake.Position()
-	message := strings.TrimPrefix(mistake.Error(), "toml: ")
+	message := goField.ReplaceAllString(strings.TrimPrefix(mistake.Error(), "toml: "), "")
+	if strings.Contains(message, "escape") {
+		message += "; put a path with backslashes in single quotes"
+	}
 	if lines := strings.Split(text, "\n"); mayHoldSecret.MatchString(lines[min(row, len(lines))-1]) {
 		message = `the line is not valid, or repeats a key; a secret is a quoted string, { env = "NAME" } or { file = "path" }`
 	}

@@ -23,7 +23,7 @@ type copyArgs struct {
 }
 
 var (
-	copyMap   = ramjet.Define("copy-map", copying(false)).Help("Copy a map from Hazelcast.")
+	copyMap   = ramjet.Define("copy-map", copying(false)).Help("Copy a map from Hazelcast into the grid. Submit it, or run it with --data-dir.")
 	mirrorMap = ramjet.Define("mirror-map", copying(true)).Help("Copy a map from Hazelcast, and then follow its event journal.")
 )
 
