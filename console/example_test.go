@@ -16,7 +16,7 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer member.Close()
+	defer func() { _ = member.Close() }()
 	handler := console.New(member, console.Options{})
 	defer handler.Close()
 

@@ -41,7 +41,7 @@ func ExampleCSV() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 
 	p := ramjet.NewPipeline()
 	p.ReadFrom(source.Items(sale{"tea", 350}, sale{"mug", 900})).WriteTo(sink.CSV[sale](dir).Single("sales.csv"))

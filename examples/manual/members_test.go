@@ -35,17 +35,19 @@ func TestDurableJob(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		defer member.Close()
 		job, err := member.Submit(ctx, shout, "logs", ramjet.JobConfig{})
-		if err != nil {
-			return err
+		if err == nil {
+			err = job.Wait(ctx)
 		}
-		return job.Wait(ctx)
+		return errors.Join(err, member.Close())
 	}())
 	want(t, contents(t, "out/*"), "HELLO\n")
 }
 
 func TestCluster(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the last peer waits half a minute to leave")
+	}
 	t.Chdir(t.TempDir())
 	t.Setenv("CLUSTER_SECRET", "sixteen characters or more")
 	ctx, peers := t.Context(), []string{freeport.Address(), freeport.Address(), freeport.Address()}
@@ -65,7 +67,7 @@ func TestCluster(t *testing.T) {
 	all.Wait()
 	check(t, errors.Join(failures...))
 	for _, member := range members {
-		defer member.Close()
+		defer func() { _ = member.Close() }() // the last has no majority to leave
 	}
 	await(t, "three members", func() bool { return len(members[0].Members()) == len(peers) })
 }

@@ -55,7 +55,7 @@ func TestTheManualsKafkaSample(t *testing.T) {
 		DataConnections: map[string]core.DataConnection{"events": kafka.Connection{Brokers: brokers}},
 	})
 	check(t, err)
-	defer member.Close()
+	defer func() { check(t, member.Close()) }()
 	_, err = member.Submit(ctx, totals, orders.name, ramjet.JobConfig{SnapshotInterval: 100 * time.Millisecond})
 	check(t, err)
 	wantSame(t, "the totals", results.watch().await(t, 1), "700")
@@ -75,7 +75,7 @@ func TestTheManualsSQLSample(t *testing.T) {
 		DataConnections: map[string]core.DataConnection{"shop": sqldb.Connection{Driver: "pgx", DSN: os.Getenv("DATABASE_URL")}},
 	})
 	check(t, err)
-	defer member.Close()
+	defer func() { check(t, member.Close()) }()
 
 	p := member.NewPipeline()
 	p.ReadFrom(sqldb.Query[Order]("shop", "SELECT * FROM orders WHERE placed > $1", time.Now().AddDate(0, -1, 0)).SplitBy("id")).
