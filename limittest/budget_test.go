@@ -162,7 +162,7 @@ func TestASubmittedJobIsSuspendedWithoutARetry(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer member.Close()
+	defer func() { _ = member.Close() }()
 	var starts atomic.Int32
 	hoarder := ramjet.Define("hoarder", func(p *ramjet.Pipeline, _ struct{}) error {
 		discard(remember(stream(p, plenty, nil).Peek(func(e event) {

@@ -42,7 +42,7 @@ func sendEndlessFrame(t *testing.T) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	const size, whole = hugeMiB << 20, 0xc000
 	header := binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32([]byte("CP2"), size), whole)
 	if _, err := io.Copy(conn, io.MultiReader(strings.NewReader(string(header)), io.LimitReader(endless{}, size))); err != nil {

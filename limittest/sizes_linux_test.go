@@ -96,13 +96,13 @@ func endlessLine(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { listener.Close() })
+	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		conn, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		defer conn.Close()
+		defer func() { _ = conn.Close() }()
 		_, _ = io.Copy(conn, endless{})
 	}()
 	return listener.Addr().String()
@@ -114,7 +114,7 @@ func start(t *testing.T, cfg ramjet.Config) *ramjet.Member {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { member.Close() })
+	t.Cleanup(func() { _ = member.Close() })
 	return member
 }
 

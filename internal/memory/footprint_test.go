@@ -85,7 +85,7 @@ func TestACountFindsOneHugeValueAndAGlanceDoesNotMultiplyIt(t *testing.T) {
 
 func TestFootprintStaysOutOfWhatOthersMayChange(t *testing.T) {
 	type cache struct {
-		mu      sync.Mutex
+		_       sync.Mutex
 		entries []byte
 	}
 	excepted := &order{Lines: make([]int64, 1<<20)}
