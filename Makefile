@@ -9,7 +9,7 @@ TEST_FLAGS := -p 3
 
 ## demo: count the words in this project's manual
 demo:
-	go run ./examples/topwords docs
+	go run ./cmd/ramjet run wordcount --in docs --glob '*.md' --top 10
 
 ## cluster-demo: run a job on three processes, kill one, and check the result
 cluster-demo:
