@@ -19,6 +19,7 @@ type Census struct {
 // A member is a field that JSON must fill.
 type member struct {
 	goName string
+	goType reflect.Type
 	path   []memberName // from the record down
 }
 
@@ -46,7 +47,7 @@ func appendMembers(members []member, t reflect.Type, outer member) []member {
 			continue
 		}
 		name := memberName{f.Name, slices.Contains(f.Options, "case:strict")}
-		m := member{strings.TrimPrefix(outer.goName+"."+f.GoName, "."), append(slices.Clone(outer.path), name)}
+		m := member{strings.TrimPrefix(outer.goName+"."+f.GoName, "."), f.Type, append(slices.Clone(outer.path), name)}
 		members = appendMembers(append(members, m), f.Type, m)
 	}
 	return members

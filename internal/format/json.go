@@ -20,6 +20,7 @@ type jsonDecoder[T any] struct {
 	// Most records are read with strict options. Only one that fails is read again, with lenient ones, which are slower.
 	strict, lenient json.Options
 	takesNull       bool
+	nulls           nullCheck
 }
 
 func newJSONDecoder[T any](d Dialect) jsonDecoder[T] {
@@ -31,7 +32,7 @@ func newJSONDecoder[T any](d Dialect) jsonDecoder[T] {
 		strict = lenient
 	}
 	kind := reflect.TypeFor[T]().Kind()
-	return jsonDecoder[T]{strict, lenient, kind == reflect.Pointer || kind == reflect.Interface}
+	return jsonDecoder[T]{strict, lenient, kind == reflect.Pointer || kind == reflect.Interface, newNullCheck[T]()}
 }
 
 // fromString has a V that is written as a string read by parse.
@@ -76,17 +77,17 @@ func parseToken[V any](in *jsontext.Decoder, v *V, parse func(string) (V, error)
 
 // retry finishes with a value on which the strict options have been tried.
 func (d jsonDecoder[T]) retry(value []byte, item *T, err error) error {
-	if err == nil && (d.takesNull || value[0] != 'n') {
-		return nil
-	}
-	if err == nil {
+	if err == nil && !d.takesNull && value[0] == 'n' {
 		return errors.New("the record is null")
 	}
 	if _, is := errors.AsType[*json.SemanticError](err); is {
 		*item = *new(T)
 		err = json.Unmarshal(value, item, d.lenient)
 	}
-	return describeJSON(err)
+	if err != nil {
+		return describeJSON(err)
+	}
+	return d.nulls.check(value)
 }
 
 // describeJSON words the library's errors, whose own texts change from run to run.

@@ -84,6 +84,22 @@ func TestAFieldThatNoRecordFillsIsAnError(t *testing.T) {
 	}
 }
 
+func TestNullIsNoNumber(t *testing.T) {
+	type record struct {
+		Cents int
+		Note  string
+		Tip   *int
+		Rank  int `json:",omitzero"`
+		Buyer struct{ Age int }
+	}
+	const whole = `{"cents": 1, "note": "\"cents\": null", "buyer": {"age": 2, "cents": null}, "tip": null, "rank": null}` + "\n"
+	if got, err := read(t, file(t, whole+`{"note": null}`).JSONLines[record]()); err != nil || len(got) != 2 {
+		t.Errorf("got %v, %v", got, err)
+	}
+	wantError(t, failure(t, file(t, whole+`{"CENTS" : null}`).JSONLines[record]()), "line 2", `"CENTS" is null`, "Cents a pointer")
+	wantError(t, failure(t, file(t, "["+whole+`,{"buyer":{"age":null}}]`).JSONArray[record]()), "line 2", "Buyer.Age")
+}
+
 func TestJSONLinesAreWrittenTheSameEachTime(t *testing.T) {
 	type record struct {
 		Text string
