@@ -24,6 +24,7 @@ type memberFlags struct {
 	MemberName      string   `env:"RAMJET_MEMBER_NAME" placeholder:"NAME" help:"The member's name."`
 	Peers           []string `env:"RAMJET_PEERS" placeholder:"HOST:PORT" help:"Join the cluster that has these storage peers."`
 	PeerListen      string   `env:"RAMJET_PEER_LISTEN" placeholder:"HOST:PORT" help:"Be the storage peer at this address."`
+	MemoryBudget    int32    `name:"memory-budget-mib" env:"RAMJET_MEMORY_BUDGET_MIB" placeholder:"MIB" help:"The most that the jobs' state may take. The default is 40% of the memory."`
 	LogLevel        string   `env:"RAMJET_LOG_LEVEL" placeholder:"LEVEL" help:"One of debug, info, warn and error."`
 }
 
@@ -45,6 +46,7 @@ func (s *session) configure(flags memberFlags, console string) (setup, error) {
 		c.console = ""
 	}
 	c.Name = cmp.Or(flags.MemberName, f.MemberName, c.Name)
+	c.MemoryBudget = cmp.Or(int64(cmp.Or(flags.MemoryBudget, f.MemoryBudget))<<20, c.MemoryBudget)
 	c.Listen, c.Advertise = cmp.Or(f.Cluster.Listen, c.Listen), cmp.Or(f.Cluster.Advertise, c.Advertise)
 	c.Grid = grid.Config{Maps: overlay(c.Grid.Maps, mapConfigs(f.Maps)), Caches: overlay(c.Grid.Caches, mapConfigs(f.Caches))}
 

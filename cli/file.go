@@ -19,9 +19,10 @@ type file struct {
 }
 
 type tables struct {
-	MemberName string `toml:"member-name"`
-	DataDir    Path   `toml:"data-dir"`
-	LogLevel   string `toml:"log-level"`
+	MemberName   string `toml:"member-name"`
+	DataDir      Path   `toml:"data-dir"`
+	LogLevel     string `toml:"log-level"`
+	MemoryBudget int32  `toml:"memory-budget-mib"`
 
 	Console struct {
 		Listen string `toml:"listen"`
