@@ -39,7 +39,9 @@ func newOrder(b bid) orderEntry {
 	return orderEntry{Key: nthKey(b.ID), Value: order{ID: b.ID, Price: b.Price, Customer: customerOf(b.ID)}}
 }
 
-func customerOf(id int64) string { return "customer-" + strconv.FormatInt(id%1000, 10) }
+func customerOf(id int64) string {
+	return string(strconv.AppendInt(append(make([]byte, 0, 16), "customer-"...), id%1000, 10))
+}
 
 func mapLoad(p *ramjet.Pipeline, in input, _ *results) {
 	readBids(p, in, cores).
