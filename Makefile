@@ -5,7 +5,7 @@ LINT := bin/golangci-lint-$(LINT_VERSION)
 # The slow tests mostly wait, so a third package can run beside them even on two cores.
 TEST_FLAGS := -p 3
 
-.PHONY: demo cluster-demo test test-race test-interop lint bench
+.PHONY: demo cluster-demo test test-race test-interop lint cross bench
 
 ## demo: count the words in this project's manual
 demo:
@@ -31,6 +31,10 @@ test-interop:
 lint: $(LINT)
 	go vet -tags interop ./...
 	$(LINT) run
+
+## cross: build for the other platforms, without cgo
+cross:
+	for t in linux/arm64 darwin/arm64 windows/amd64; do CGO_ENABLED=0 GOOS=$${t%/*} GOARCH=$${t#*/} go build ./... || exit 1; done
 
 ## bench: measure beside real Jet and Flink; needs a JDK and Maven
 bench:

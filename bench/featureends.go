@@ -62,7 +62,7 @@ func (s sample) endFeatures() []feature {
 		}
 		for lines := bufio.NewScanner(from); lines.Scan(); n++ {
 			key, _ := strconv.Atoi(lines.Text())
-			kept += int64(key)
+			keep(int64(key))
 		}
 		return n + failures(from.Close())
 	}
@@ -129,7 +129,7 @@ func (s sample) statelessFeatures() []feature {
 			for _, b := range batch {
 				out = append(out, discount(b))
 			}
-			kept += out[0].Price
+			keep(out[0].Price)
 		}
 		return len(s.bids)
 	}

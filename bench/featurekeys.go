@@ -84,7 +84,7 @@ func (s sample) keyFeatures() []feature {
 		}
 		for _, b := range left {
 			for _, row := range rows[b.Key] {
-				kept += row.Price
+				keep(row.Price)
 			}
 			n += max(least, len(rows[b.Key]))
 		}

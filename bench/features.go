@@ -120,5 +120,7 @@ func (f feature) time(ctx context.Context, repeats int) (loop, job time.Duration
 	return loop, job, nil
 }
 
-// kept keeps the compiler from dropping a loop's work.
-var kept int64
+// keep stops the compiler from dropping the work that gave a value.
+func keep(value int64) { kept += value }
+
+var kept int64 //nolint:unused // it is only written

@@ -13,7 +13,7 @@ func TestGridCallsReadWhatTheyShould(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer member.Close()
+	defer func() { _ = member.Close() }()
 	for _, f := range gridFeatures() {
 		call, err := f.prepare(t.Context(), member, f.name)
 		if err == nil {

@@ -56,7 +56,7 @@ func (d delays) millisAt(quantile float64) float64 {
 	return slices.Sorted(slices.Values(d.Delays))[int(quantile*float64(len(d.Delays)-1)+0.5)].Seconds() * 1000
 }
 
-func (l latency) measure(b *benchmark, ctx context.Context) report { //nolint:revive // it has the form of a benchmark's method
+func (l latency) measure(b *benchmark, ctx context.Context) report {
 	in := input{items: b.scaled(latencyItems), keys: cmp.Or(b.keys, latencyKeys), seed: b.seed}
 	log.Printf("%-12s %d s for each engine", l.name, in.items/million)
 	c, want := &comparison{yardstick: "Jet", figure: "Ramjet"}, latencyModel(in)

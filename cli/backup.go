@@ -97,7 +97,7 @@ func (c *restoreCommand) run(ctx context.Context, s *session) (err error) {
 		if from, err = os.Open(c.File); err != nil {
 			return api.NotFound.Errorf("%v", err)
 		}
-		defer from.Close()
+		defer func() { _ = from.Close() }()
 	}
 	info, err := from.Stat()
 	if err != nil {

@@ -50,7 +50,7 @@ func (s *session) host(signalled context.Context, cfg setup, work func(context.C
 		if listener, err = net.Listen("tcp", cfg.console); err != nil {
 			return api.Conflict.Errorf("the console: %v; choose another address with --console", err)
 		}
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 	}
 	defer s.capture()()
 	if s.Config.Logger == nil { // the program's own may write through the default

@@ -125,7 +125,7 @@ func (s *screen) divert(stream **os.File) (release func()) {
 	*stream = w
 	var copying sync.WaitGroup
 	copying.Go(func() {
-		defer r.Close()
+		defer func() { _ = r.Close() }()
 		for lines := bufio.NewReader(r); ; {
 			line, err := lines.ReadString('\n')
 			if line != "" {

@@ -124,7 +124,7 @@ func readText(path Path) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTextBytes+1))
 	if len(text) > maxTextBytes {
 		return "", fmt.Errorf("%s has more than %s", path, size(maxTextBytes))

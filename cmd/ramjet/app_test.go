@@ -113,7 +113,7 @@ var stuck = ramjet.Define("stuck", func(p *ramjet.Pipeline, _ struct{}) error {
 	p.ReadFrom(source.Items(1)).Peek(func(int) {
 		fmt.Println("stuck now")
 		r, w := io.Pipe()
-		defer w.Close()
+		defer func() { _ = w.Close() }()
 		_, _ = io.ReadAll(r)
 	}).WriteTo(sink.Discard[int]())
 	return nil

@@ -180,7 +180,7 @@ func ended(ts *testscript.TestScript, _ bool, args []string) {
 func get(ts *testscript.TestScript, _ bool, args []string) {
 	answer, err := (&http.Client{Timeout: patience}).Get(args[0])
 	ts.Check(err)
-	defer answer.Body.Close()
+	defer func() { _ = answer.Body.Close() }()
 	_, _ = fmt.Fprintln(ts.Stdout(), answer.StatusCode)
 	_, err = io.Copy(ts.Stdout(), answer.Body)
 	ts.Check(err)

@@ -46,7 +46,8 @@ func (s *splitter) byFrame(window span.Window, times []int64) []framePart {
 // byTable is for times that lie close together. It works out the frame of each millisecond, not of each item.
 func (s *splitter) byTable(window span.Window, times []int64, first, last int64) (groupOf []int32, ends []int64) {
 	groupAt, groupOf := flow.Resize(s.groupAt, int(last-first)+1), flow.Resize(s.groupOf, len(times))
-	ends = append(s.ends[:0], window.FrameEnd(first))
+	ends = s.ends[:0]
+	ends = append(ends, window.FrameEnd(first))
 	for i := range groupAt {
 		if end := ends[len(ends)-1]; first+int64(i) == end {
 			ends = append(ends, end+window.Step())
