@@ -56,6 +56,3 @@ func GenerateWatermarks[T any](policy EventTimePolicy) Supplier[Processor] {
 		}, nil
 	})
 }
-
-// ClockTick is how often event time is moved on where it follows the wall clock.
-const ClockTick = 20 * time.Millisecond

@@ -29,6 +29,7 @@ type watermarker[T any] struct {
 
 	// While all lanes are idle, event time runs on from idleFrom, where it stood at quietSince.
 	idleFrom   int64
+	silence    flow.Silence
 	quietSince time.Duration
 }
 
@@ -221,6 +222,7 @@ func (w *watermarker[T]) publish() {
 		w.send(flow.Idle, w.highest)
 		if w.policy.AdvanceWhenIdle && len(w.lanes) > 0 && w.highest > laneStart {
 			w.idleFrom = w.sent.Time
+			w.silence.Break()
 			w.ports.Wake()
 		}
 	case w.slowest == nil:
@@ -242,7 +244,7 @@ func (w *watermarker[T]) Prepare() error {
 func (w *watermarker[T]) OnWake() error {
 	if w.sent.Kind == flow.Idle {
 		w.send(flow.Idle, w.idleFrom+(w.ports.host.Clock()-w.quietSince).Milliseconds())
-		w.ports.WakeAfter(flow.UntilTick(ClockTick))
+		w.ports.WakeAfter(w.silence.UntilTick())
 	}
 	return nil
 }

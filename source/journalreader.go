@@ -66,7 +66,7 @@ type journalReader[T any] struct {
 	saved      []shard.Position
 
 	opened, hasContents, caughtUp bool
-	silence                       silence
+	silence                       flow.Silence
 	turn                          int
 	items                         []T
 	times                         []int64
@@ -126,7 +126,7 @@ func (r *journalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done 
 		return false, r.fillContents(ctx, out)
 	}
 	if r.caughtUp {
-		if err := r.feed.Wait(ctx, r.silence.wait()); err != nil {
+		if err := r.feed.Wait(ctx, r.silence.UntilTick()); err != nil {
 			return false, err
 		}
 	}
@@ -141,7 +141,7 @@ func (r *journalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done 
 		}
 		if empty++; !reading.Empty {
 			empty = 0
-			r.silence.heard()
+			r.silence.Break()
 		}
 		if len(r.items) > 0 && reads >= len(r.shards) {
 			break

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/hzclient"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/typed"
@@ -142,7 +143,7 @@ func receive[T any](ctx context.Context, from <-chan T) (value T, ok bool, err e
 	select {
 	case value = <-from:
 		return value, true, nil
-	case <-time.After(briefWait):
+	case <-time.After(flow.Tick):
 		return value, false, nil
 	case <-ctx.Done():
 		return value, false, ctx.Err()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/format"
 )
 
@@ -39,7 +40,7 @@ func (f FileSource[T]) watcherSupplier(plan core.SourcePlan) core.Supplier[core.
 
 // A watcher is the processor of [FileWatcher].
 type watcher[T any] struct {
-	silence silence
+	silence flow.Silence
 	ctx     core.Context
 	plan    core.SourcePlan
 	options fileOptions
@@ -127,8 +128,8 @@ func (w *watcher[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done bool, 
 
 func (w *watcher[T]) fill(ctx context.Context, out *core.Outbox[T]) (done bool, err error) {
 	if w.canRead() {
-		w.silence.heard()
-	} else if err := w.timer.wait(ctx, w.silence.wait()); err != nil {
+		w.silence.Break()
+	} else if err := w.timer.wait(ctx, w.silence.UntilTick()); err != nil {
 		return false, err
 	}
 	if w.timer.due() {

@@ -88,6 +88,7 @@ type ingestion[T any] struct {
 	ports     *core.Ports
 	now       int64 // never goes back, although the clock may
 	times     []int64
+	silence   flow.Silence
 }
 
 func (g *ingestion[T]) Open(ports *core.Ports) error {
@@ -95,6 +96,7 @@ func (g *ingestion[T]) Open(ports *core.Ports) error {
 	out := ports.Emitter(core.Output[T](0))
 	ports.Receive(core.Input[T](0), func(b core.Batch[T]) error {
 		g.now = max(g.now, time.Now().UnixMilli())
+		g.silence.Break()
 		g.times = fill(g.times, len(b.Items), g.now)
 		b.Times, b.Behind = g.times, false
 		out.Emit(b.Items, b.Stamps)
@@ -109,7 +111,7 @@ func (g *ingestion[T]) Open(ports *core.Ports) error {
 func (g *ingestion[T]) OnWake() error {
 	g.now = max(g.now, time.Now().UnixMilli())
 	g.ports.Forward(core.Signal{Kind: flow.Watermark, Time: g.now})
-	g.ports.WakeAfter(flow.UntilTick(core.ClockTick))
+	g.ports.WakeAfter(g.silence.UntilTick())
 	return nil
 }
 
