@@ -100,6 +100,9 @@ func (b *benchmark) compareThroughput(ctx context.Context) error {
 	}
 	if mean := meanRatio(rows); mean > 0 {
 		fmt.Printf("\nGeometric mean of the ratios to the faster peer: %s\n", figure(mean))
+		if len(rows) == len(workloads) && mean < meanTarget {
+			b.show("geometric mean", "", fmt.Errorf("below the target of %v", meanTarget))
+		}
 	}
 	return nil
 }

@@ -33,6 +33,9 @@ type pipelineBuilder func(*ramjet.Pipeline, input, *results)
 
 const million = 1_000_000
 
+// meanTarget is the least geometric mean of all the workloads' ratios.
+const meanTarget = 5
+
 var workloads = []workload{
 	{name: "wordcount", items: 40 * million, keys: 50_000, target: 5, model: wordCountModel, pipeline: wordCount, writeFiles: writeText},
 	{name: "stateless", items: 300 * million, keys: 10_000, target: 2, model: statelessModel, pipeline: stateless},
@@ -66,19 +69,19 @@ type report interface {
 }
 
 var measurements = []measurement{
-	{startWorkload, (*benchmark).measureStart},
-	{restartWorkload, (*benchmark).measureRestart},
-	{stateWorkload, (*benchmark).measureState},
-	{memoryWorkload, (*benchmark).measureMemory},
-	{remoteWorkload, (*benchmark).measureRemote},
-	{gridCallsWorkload, (*benchmark).measureGridCalls},
 	{plainLatency.name, plainLatency.measure},
 	{exactlyOnceLatency.name, exactlyOnceLatency.measure},
-	{"features", (*benchmark).measureFeatures},
+	{startWorkload, (*benchmark).measureStart},
 	{"peak-memory", (*benchmark).measurePeakMemory},
+	{remoteWorkload, (*benchmark).measureRemote},
 	{"scaling", (*benchmark).measureScaling},
 	{"idle", (*benchmark).measureIdle},
 	{"metrics", (*benchmark).measureMetrics},
+	{"features", (*benchmark).measureFeatures},
+	{gridCallsWorkload, (*benchmark).measureGridCalls},
+	{restartWorkload, (*benchmark).measureRestart},
+	{stateWorkload, (*benchmark).measureState},
+	{memoryWorkload, (*benchmark).measureMemory},
 }
 
 // input returns the workload's input at the given size, with its files in place if it has any.
