@@ -15,7 +15,7 @@ import (
 // The two alternate over many short jobs, and the figures are those of the pair with the median ratio.
 func (b *benchmark) measureMetrics(ctx context.Context) report {
 	const pairsPerRepeat, shortening = 50, 30
-	c := &comparison{title: "metrics: ms a job, with metrics read every 10 ms", yardstick: "without", figure: "with"}
+	c := &comparison{title: "metrics: ms a job, with metrics read at its start and every 100 ms", yardstick: "without", figure: "with"}
 	for _, name := range []string{"stateless", "hash-join", "tumbling", "hot-items"} {
 		log.Printf("%-12s %s", "metrics", name)
 		w := workloadNamed(name)
@@ -59,7 +59,7 @@ func (t trial) timeObserved(ctx context.Context, metered bool) (elapsed time.Dur
 		running, stop := context.WithCancel(ctx)
 		defer stop()
 		go func() {
-			for tick := time.Tick(10 * time.Millisecond); running.Err() == nil; <-tick {
+			for tick := time.Tick(100 * time.Millisecond); running.Err() == nil; <-tick {
 				_, _ = job.Metrics(running) // fails only once running is done
 			}
 		}()

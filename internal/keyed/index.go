@@ -112,13 +112,11 @@ func (x *index) limit(s *segment) int {
 	switch {
 	case len(x.segments) == 1 && len(s.entries) < sparseEntries:
 		return len(s.entries) / 4
-	case x.huge(s.entries):
+	case len(x.segments) > 1 && len(s.entries) >= hugeEntries:
 		return len(s.entries) / 4 * 3
 	}
 	return len(s.entries) / 2
 }
-
-func (x *index) huge(entries []entry) bool { return len(x.segments) > 1 && len(entries) >= hugeEntries }
 
 func (s *segment) put(hash uint64, e entry) {
 	at := s.home(hash)
@@ -144,7 +142,7 @@ func (x *index) grow(s *segment) {
 			x.put(e.tag(), e.slotPlusOne-1)
 		}
 	}
-	if x.huge(old) {
+	if len(x.segments) > 1 {
 		flow.Discard(old)
 	}
 }

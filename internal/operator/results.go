@@ -14,6 +14,7 @@ type resultWriter[K comparable, R, O any] struct {
 	timed   bool
 	limit   int
 
+	slots   []int32
 	results []R
 	items   []O
 	times   []int64
@@ -24,6 +25,18 @@ func (a Aggregation[K, R, O]) newWriter(ports *core.Ports) *resultWriter[K, R, O
 		out: ports.Emitter(core.Output[O](0)), shape: a.Shape, limit: ports.BatchSize(),
 		partial: a.Feeds[0].traits.Partial || a.EvenIfEmpty, timed: !a.Window.IsZero(),
 	}
+}
+
+// writeAll is write for the slot of each of the keys.
+func (w *resultWriter[K, R, O]) writeAll(keys []K, accs column.Column[R], early bool, boundsOf func(slot int32) (start, end int64)) (err error) {
+	for lo := 0; lo < len(keys) && err == nil; lo += w.limit {
+		w.slots = flow.Resize(w.slots, min(w.limit, len(keys)-lo))
+		for i := range w.slots {
+			w.slots[i] = int32(lo + i)
+		}
+		err = w.write(keys, accs, w.slots, early, boundsOf)
+	}
+	return err
 }
 
 // write emits the results in slots. keys has each slot's key, and boundsOf gives its window.

@@ -136,7 +136,7 @@ func (t tumbler[K, R, O]) closeUpTo(watermark int64, early bool) error {
 
 func (t tumbler[K, R, O]) write(f *frame[K, R], early bool) error {
 	bounds := func(int32) (start, end int64) { return f.end - t.source.window.Size(), f.end }
-	return t.writer.write(f.keys.Keys(), f.accs, t.source.counter.span(0, f.keys.Len()), early, bounds)
+	return t.writer.writeAll(f.keys.Keys(), f.accs, early, bounds)
 }
 
 func (tumbler[K, R, O]) held() []heldFrame[K] { return nil }
