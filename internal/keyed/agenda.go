@@ -80,12 +80,12 @@ func (a *Agenda[V]) openBucket(level uint, b uint64) *wheel[V] {
 }
 
 // closeBucket empties a wheel's first bucket, whose values must have been cleared.
-// A large one is let go, or each bucket would keep its peak size.
+// Only the lowest wheel keeps more than a few for reuse, and none that is large, or each wheel would keep its peak size.
 func (a *Agenda[V]) closeBucket(level int) {
-	const kept = 1 << 16
+	const largest, few = 1 << 16, 2
 	w := a.wheels[level]
 	b := bits.TrailingZeros64(w.filled)
-	if cap(w.buckets[b]) <= kept {
+	if cap(w.buckets[b]) <= largest && (level == 0 || len(w.spare) < few) {
 		w.spare = append(w.spare, w.buckets[b][:0])
 	}
 	if w.buckets[b], w.filled = nil, w.filled&(w.filled-1); w.filled == 0 {
