@@ -7,7 +7,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/bench/peers"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/cache"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
 )
@@ -98,20 +98,12 @@ func (c *cluster) checkJournals(t *testing.T) {
 
 // install returns a directory of the user's cache, which a command fills unless it exists. It appears whole or not at all.
 func install(t *testing.T, name string, command ...string) string {
-	root := filepath.Join(ok(os.UserCacheDir()), "ramjet-interop")
-	dir := filepath.Join(root, name)
-	if _, err := os.Stat(dir); err == nil {
-		return dir
-	}
-	must(t, os.MkdirAll(root, 0o755))
-	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-	cmd.Dir = ok(os.MkdirTemp(root, name+".draft-"))
-	defer func() { must(t, os.RemoveAll(cmd.Dir)) }()
-	run(t, cmd)
-	if err := os.Rename(cmd.Dir, dir); !os.IsExist(err) {
-		must(t, err)
-	}
-	return dir
+	return ok(cache.Interop.Dir(name, func(dir string) error {
+		cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+		cmd.Dir = dir
+		run(t, cmd)
+		return nil
+	}))
 }
 
 func run(t *testing.T, cmd *exec.Cmd) {
