@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -24,8 +25,9 @@ import (
 	"github.com/ramjet/ramjet/store/storetest"
 )
 
-// empty leaves the cluster as it was at its first start.
-func (c *testCluster) empty(t *testing.T) {
+// empty leaves the cluster as it was at its first start. Each running peer must drop its
+// streams before they are made anew, or it could still answer for one that is gone.
+func (c *testCluster) empty(t *testing.T, morePeers ...store.Store) {
 	s, ctx := sessionOf(t, c.stores[1]), bounded(t)
 	eventually(t, func() error {
 		streams, err := s.streams(ctx, "")
@@ -34,7 +36,20 @@ func (c *testCluster) empty(t *testing.T) {
 		}
 		return err
 	})
+	for _, peer := range append(morePeers, c.stores...) {
+		if peer != nil {
+			eventually(t, func() error { return holdsNoStream(serverOf(peer)) })
+		}
+	}
 	eventually(t, func() error { return s.openStreams(ctx, minReplicas) })
+}
+
+func holdsNoStream(server *natsd.Server) error {
+	held, err := server.Jsz(nil)
+	if err == nil && held.Streams > 0 {
+		return fmt.Errorf("%s still has %d streams", server.Name(), held.Streams)
+	}
+	return err
 }
 
 func TestAStoragePeerKeepsTheContract(t *testing.T) {
@@ -53,7 +68,9 @@ type emptiedPeer struct {
 
 func (p *emptiedPeer) Open(ctx context.Context) (store.Store, error) {
 	s, err := patientOpener{p.cluster.configs[0]}.Open(ctx)
-	p.once.Do(func() { p.cluster.empty(p.t) })
+	if err == nil {
+		p.once.Do(func() { p.cluster.empty(p.t, s) })
+	}
 	return s, err
 }
 
