@@ -21,6 +21,7 @@ import (
 	"github.com/ramjet/ramjet/internal/job"
 	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/internal/transport"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -96,10 +97,8 @@ func clusterToken(ctx context.Context, s store.Store) (string, error) {
 		if err == nil {
 			return string(record.Value), nil
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.After(ctx, 20*time.Millisecond) {
 			return "", errors.Join(ctx.Err(), err)
-		case <-time.After(20 * time.Millisecond):
 		}
 	}
 }

@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"internal/codec", "store"},
 	{"internal/flow", "internal/memory", "internal/testmain", "internal/freeport", "internal/cache"},
 	{"access"},
-	{"metrics", "internal/connections", "internal/trust"},
+	{"metrics", "internal/wake", "internal/connections", "internal/trust"},
 }
 
 func layerOf(t *testing.T, importPath string) int {

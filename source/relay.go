@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A relay carries items from a goroutine that may block to a processor's Fill.
@@ -41,7 +42,7 @@ func (r *relay[T]) put(ctx context.Context, item T) error {
 	n := len(r.waiting)
 	r.mu.Unlock()
 	if n == 1 {
-		notify(r.filled)
+		wake.Ring(r.filled)
 	}
 	if n == r.capacity {
 		return await(ctx, r.emptied)
@@ -53,7 +54,7 @@ func (r *relay[T]) end() {
 	r.mu.Lock()
 	r.ended = true
 	r.mu.Unlock()
-	notify(r.filled)
+	wake.Ring(r.filled)
 }
 
 // take waits for items or the end. The slice is valid until the next call.
@@ -65,16 +66,9 @@ func (r *relay[T]) take(ctx context.Context) (items []T, ended bool, err error) 
 	defer r.mu.Unlock()
 	r.taken, r.waiting = r.waiting, r.taken[:0]
 	if len(r.taken) == r.capacity {
-		notify(r.emptied)
+		wake.Ring(r.emptied)
 	}
 	return r.taken, r.ended, nil
-}
-
-func notify(ch chan<- struct{}) {
-	select {
-	case ch <- struct{}{}:
-	default:
-	}
 }
 
 // await receives from ch, unless ctx is done first.

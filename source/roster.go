@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A partition is stored in snapshots.
@@ -140,7 +141,7 @@ func (r *roster[P]) update(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change()
-	notify(r.changed)
+	wake.Ring(r.changed)
 }
 
 // when waits until holds is true, and calls then before anything changes.

@@ -7,6 +7,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // The pause after a scan is at least a multiple of the time that it took, which bounds the CPU that scans use.
@@ -44,7 +45,7 @@ func newScanTimer(processor core.Context) *scanTimer {
 			case <-ctx.Done():
 				return nil
 			}
-			notify(t.prompts)
+			wake.Ring(t.prompts)
 		}
 	})
 	return t

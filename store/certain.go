@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // Read returns a record that was certainly current during the call, because it
@@ -99,10 +101,8 @@ func untilSettled(ctx context.Context, attempt func() (settled bool, err error))
 		case n == settleAttempts || errors.Is(err, ErrClosed):
 			return unsettled(err)
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.After(ctx, time.Duration(n)*settlePause) {
 			return unsettled(ctx.Err())
-		case <-time.After(time.Duration(n) * settlePause):
 		}
 	}
 }

@@ -122,13 +122,3 @@ func (c *cluster) describe(ctx context.Context, topics ...string) (kadm.TopicDet
 	}
 	return metadata.Topics, nil
 }
-
-// pause waits for d, and reports whether ctx has lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // closeTimeout bounds what is asked of the brokers as an execution ends.
@@ -41,10 +42,7 @@ func acknowledge(_ context.Context, r *reader, _ string, pos position) error {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.offsets[pos.At], g.unsent = pos.Offset, true
-		select {
-		case g.changed <- struct{}{}:
-		default:
-		}
+		wake.Ring(g.changed)
 	}
 	return nil
 }

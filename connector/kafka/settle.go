@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // prepared is all that another process needs to commit a transaction. It is stored in snapshots.
@@ -106,7 +107,7 @@ func (s *settler) AbortStale(ctx context.Context, prefix string, stale func(id s
 		return hopeless("%w", errors.Join(s.lost...))
 	}
 	s.ctx.Go(func(ctx context.Context) error { // a member that was cut off may yet begin another
-		for wait := time.Second; wait < defaultTimeout && pause(ctx, wait); wait *= 2 {
+		for wait := time.Second; wait < defaultTimeout && wake.After(ctx, wait); wait *= 2 {
 			if err := s.cluster.sweep(ctx, prefix, stale); err != nil && ctx.Err() == nil {
 				s.ctx.Logger.Warn("the Kafka transactions of earlier executions could not be checked", "cause", err)
 			}
@@ -137,7 +138,7 @@ func (c *cluster) end(ctx context.Context, p prepared, commit bool) error {
 		if err == nil {
 			err = kerr.ErrorForCode(response.ErrorCode)
 		}
-		if again := errors.Is(err, kerr.ConcurrentTransactions) || kerr.IsRetriable(err); !again || !pause(ctx, retryAfter) {
+		if again := errors.Is(err, kerr.ConcurrentTransactions) || kerr.IsRetriable(err); !again || !wake.After(ctx, retryAfter) {
 			return err
 		}
 	}

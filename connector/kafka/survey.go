@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 const (
@@ -58,7 +59,7 @@ func (s *survey) partitions() map[string]sighting { return *s.latest.Load() }
 
 func (s *survey) keepLooking(ctx context.Context, logger *slog.Logger) error {
 	var last error
-	for pause(ctx, surveyEvery) {
+	for wake.After(ctx, surveyEvery) {
 		err := s.look(ctx)
 		switch {
 		case ctx.Err() != nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -29,7 +30,7 @@ func (c *cluster) askWitness(ctx context.Context, p prepared) error {
 				return err
 			}
 			return p.loss(!p.witnessIn(all)) // if it is gone, compaction may have taken it
-		case !pause(ctx, retryAfter):
+		case !wake.After(ctx, retryAfter):
 			return fmt.Errorf("an open transaction hides offset %d of %v", p.WitnessOffset, p.Witness)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A Node is this process's part in a cluster. It is safe for concurrent use.
@@ -86,13 +88,13 @@ func (n *Node) Holds(shard int) uint64 {
 
 // Refresh is a hint to read the view now, as when a peer seems to have a newer
 // one. It does not wait.
-func (n *Node) Refresh() { signal(n.refresh) }
+func (n *Node) Refresh() { wake.Ring(n.refresh) }
 
 // Leave stops gracefully: the member is marked as leaving, hands over its shards
 // and the coordinator's role, and is removed. It needs no other member's help.
 // If the context ends first, the rest is as after Close. Either way the node is closed.
 func (n *Node) Leave(ctx context.Context) error {
-	signal(n.leave)
+	wake.Ring(n.leave)
 	select {
 	case <-n.stopped:
 	case <-ctx.Done():
@@ -122,11 +124,4 @@ func (n *Node) explain(err error) error {
 		return fmt.Errorf("%w (the store's last error: %w)", err, *failure)
 	}
 	return err
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/state"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A barrier divides every flow into before and after. A processor that has had it on all its inlets makes its part of a cut.
@@ -89,6 +90,6 @@ func (n *node) commitIfDue() {
 		n.unsettled.Store(false)
 	}
 	if n.x.uncommitted.Add(-1) == 0 {
-		ring(n.x.progress)
+		wake.Ring(n.x.progress)
 	}
 }

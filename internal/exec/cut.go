@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A Cut is the state of all processors at one point of the input.
@@ -63,7 +64,7 @@ func (x *Execution) report(b *barrier, n *node, cut *nodeCut) {
 	x.lock.Lock()
 	defer x.lock.Unlock()
 	b.cuts[n] = cut
-	ring(x.progress)
+	wake.Ring(x.progress)
 }
 
 func (x *Execution) reportFinal(n *node, cut *nodeCut) {
@@ -75,7 +76,7 @@ func (x *Execution) reportFinal(n *node, cut *nodeCut) {
 	if x.finals[n] = cut; len(x.finals) == len(x.nodes) {
 		close(x.drained)
 	}
-	ring(x.progress)
+	wake.Ring(x.progress)
 }
 
 // Drained is closed when all processors have completed. The next cut is then the final one.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"sync"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // gatherings is what two members exchange for [flow.Scope.Gather]. Vertices go by their numbers in the layout.
@@ -25,7 +27,7 @@ func (s *scope) Gather(ctx context.Context, data []byte) ([][]byte, error) {
 	for member := range all {
 		if member != self {
 			s.x.peers[member].gatherings.send(contribution{vertex, data})
-			ring(s.x.peers[member].bell)
+			wake.Ring(s.x.peers[member].bell)
 		}
 	}
 	for member := range all {

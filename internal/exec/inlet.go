@@ -2,6 +2,7 @@ package exec
 
 import (
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // An inlet is a consumer's end of an edge, from one producer. If the edge is fused it is also the producer's outlet.
@@ -61,7 +62,7 @@ func (in *inlet) barrier(b *barrier) {
 
 func (in *inlet) close() {
 	if in.done = true; in.edge.isAwaited() && in.node.x.awaited.Add(-1) == 0 {
-		ring(in.node.x.progress)
+		wake.Ring(in.node.x.progress)
 	}
 	in.node.inletDone(in.edge.Input)
 }

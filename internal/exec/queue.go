@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // queueCredit is how many messages a producer may have waiting for one consumer.
@@ -145,7 +146,7 @@ func (q *queue) post(m *message) {
 	q.mu.Lock()
 	q.link(m)
 	q.mu.Unlock()
-	ring(q.bell)
+	wake.Ring(q.bell)
 }
 
 func (q *queue) link(m *message) {
@@ -168,7 +169,7 @@ func (q *queue) control(set func(*message)) {
 	set(q.tail)
 	q.mu.Unlock()
 	if wasEmpty {
-		ring(q.bell)
+		wake.Ring(q.bell)
 	}
 }
 
@@ -193,7 +194,7 @@ func (q *queue) take(wanted func(*message) bool) *message {
 	q.spent = m
 	q.mu.Unlock()
 	if left == queueCredit/2 { // not sooner, so that a blocked producer wakes to several batches' work
-		ring(q.room)
+		wake.Ring(q.room)
 	}
 	return m
 }

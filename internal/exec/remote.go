@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // remoteCredit is how many loaded messages of a flow may be on their way, or waiting on the consumer's member.
@@ -42,7 +43,7 @@ func (o *outflow) next() *message {
 func (o *outflow) grant(credit, batchSize int32) {
 	o.to.pace.items.Store(batchSize)
 	if o.credit.Add(credit) <= credit {
-		ring(o.bell)
+		wake.Ring(o.bell)
 	}
 }
 
@@ -74,7 +75,7 @@ func (in *inflow) receive(r *frameReader, f frame) {
 // unpack returns a loaded message's items, and gives its credit back: with the next write, or once half of all credit is owed.
 func (in *inflow) unpack(m *message) (items flow.Items) {
 	if in.owed.Add(1) == remoteCredit/2 {
-		ring(in.peer.bell)
+		wake.Ring(in.peer.bell)
 	}
 	p := m.items.(*parcel)
 	in.to.node.call(func() (err error) {

@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // readSource reads until the source ends. A read may block, and the chain's processors must
@@ -95,7 +97,7 @@ func (t *task) serveBeside(chain *chainLock, resting chan struct{}) (stop func()
 		defer chain.unlock()
 		t.serveSource()
 		if source := t.nodes[0]; source.commitDue.Load() != nil || t.x.barrier.Load() != source.passed {
-			ring(resting)
+			wake.Ring(resting)
 		}
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 const (
@@ -158,19 +159,12 @@ func (t *task) flush() {
 	}
 }
 
-func (t *task) ring() { ring(t.bell) }
+func (t *task) ring() { wake.Ring(t.bell) }
 
 // wake has the task look at its nodes' requests.
 func (t *task) wake() {
 	t.woken.Store(true)
 	t.ring()
-}
-
-func ring(bell chan struct{}) {
-	select {
-	case bell <- struct{}{}:
-	default:
-	}
 }
 
 // await blocks until the bell rings. It unwinds the task if the execution stops first.

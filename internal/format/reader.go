@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 const (
@@ -96,10 +97,7 @@ func (c *crew[T]) read(b *Batch[T]) error {
 	}
 	c.free <- s
 	c.ahead.Add(-b.Size)
-	select {
-	case c.caughtUp <- struct{}{}:
-	default:
-	}
+	wake.Ring(c.caughtUp)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/hzproto"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A delivery says where a request goes and how it may be repeated.
@@ -107,11 +108,4 @@ func (b *backoff) next() time.Duration {
 }
 
 // sleep reports false if ctx ends first.
-func (b *backoff) sleep(ctx context.Context) bool {
-	select {
-	case <-time.After(b.next()):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func (b *backoff) sleep(ctx context.Context) bool { return wake.After(ctx, b.next()) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ramjet/ramjet/hazelcast"
 	"github.com/ramjet/ramjet/internal/hzproto"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A Client reconnects by itself until it is closed. It is safe for concurrent use.
@@ -145,7 +146,7 @@ func (c *Client) anyConnection() *connection {
 	return nil
 }
 
-func (c *Client) nudge() { signal(c.nudged) }
+func (c *Client) nudge() { wake.Ring(c.nudged) }
 
 // maintain keeps a connection to each member, and a listener on one of them.
 func (c *Client) maintain() {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/hzproto"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A connection carries any number of requests to one member at a time. No caller ever blocks on its socket.
@@ -106,7 +107,7 @@ func (c *connection) exchange(ctx context.Context, request hzproto.Message) (hzp
 	request.SetCorrelation(id)
 	c.waiting[id], c.unsent = answer, append(c.unsent, request...)
 	c.mu.Unlock()
-	signal(c.wake)
+	wake.Ring(c.wake)
 	select {
 	case m := <-answer:
 		return m, nil
@@ -207,11 +208,4 @@ func (s watchedSocket) Read(p []byte) (int, error) {
 		err = fmt.Errorf("it has been silent for %v", s.patience)
 	}
 	return n, err
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/shard"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A completion tells a JCache client that its listeners have been sent the events of a write. If one is
@@ -34,7 +35,7 @@ func (k *call) completing(id int32, partition int, err error) error {
 	c := completion{relayName(k.conn, k.of.Name()), id, partition}
 	k.afterwards = func() {
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
-			if _, listens := k.server.relays.Load(c.Relay); !listens || k.server.route(k.ctx, c) == nil || !sleep(k.conn.ctx, betweenNotes) {
+			if _, listens := k.server.relays.Load(c.Relay); !listens || k.server.route(k.ctx, c) == nil || !wake.After(k.conn.ctx, betweenNotes) {
 				return
 			}
 		}

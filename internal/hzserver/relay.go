@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/shard"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A relay reads a collection's journal for one connection's listeners. A client has one on each member, and only
@@ -76,7 +77,7 @@ func (r *relay) start(ctx context.Context) error {
 			if holds {
 				r.run(ctx)
 			}
-			if !sleep(ctx, betweenChecks) {
+			if !wake.After(ctx, betweenChecks) {
 				return
 			}
 			holds, _ = r.seize(ctx) // or the next time
@@ -188,7 +189,7 @@ func (r *relay) run(ctx context.Context) {
 
 func (r *relay) keepNoting(ctx context.Context) {
 	_, noted, _ := r.progress()
-	for at := time.Now(); sleep(ctx, betweenNotes); {
+	for at := time.Now(); wake.After(ctx, betweenNotes); {
 		if _, sent, _ := r.progress(); sent != noted || time.Since(at) > batonLife/4 {
 			if lost, err := r.note(ctx, r.id, sent); lost {
 				return

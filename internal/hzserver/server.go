@@ -18,6 +18,7 @@ import (
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/internal/shard"
 	"github.com/ramjet/ramjet/internal/transport"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A Host is the member that a [Server] runs in.
@@ -92,7 +93,7 @@ func (s *Server) accept() {
 		}
 		if err != nil { // such as a lack of file descriptors, which may pass
 			s.host.Logger.Warn("a Hazelcast client could not be accepted", "error", err)
-			sleep(s.ctx, time.Second)
+			wake.After(s.ctx, time.Second)
 		} else if !s.open(socket) {
 			_ = socket.Close()
 		}
@@ -194,13 +195,4 @@ func (s *Server) stopAccepting() {
 func uuidOf(text string) hzproto.UUID {
 	sum := sha256.Sum256([]byte("hazelcast " + text))
 	return hzproto.UUID(sum[:16])
-}
-
-func sleep(ctx context.Context, d time.Duration) (slept bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

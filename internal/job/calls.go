@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/metrics"
 )
 
@@ -90,7 +91,7 @@ func (c *Cluster) answer(ctx context.Context, request []byte) ([]byte, error) {
 	if view, _ := c.Node.View(); view.Version < e.View {
 		c.Node.Refresh()
 		behind, stop := c.while(ctx, func(view *cluster.View) bool { return view.Version < e.View })
-		pause(behind, catchUpTimeout)
+		wake.After(behind, catchUpTimeout)
 		stop()
 	}
 	return handle(ctx, e.From, e.Question)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/metrics"
 )
 
@@ -27,7 +28,7 @@ func (c *Cluster) request[Q, A any](ctx context.Context, m method[Q, A], questio
 		case isOutage(err):
 			lastOutage = err
 			c.Node.Refresh()
-			pause(inOffice, doubled(firstDelay, tries, mostDelay))
+			wake.After(inOffice, doubled(firstDelay, tries, mostDelay))
 		case err == nil || inOffice.Err() == nil:
 			stop()
 			return answer, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/transport"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -128,14 +129,14 @@ func (c *Cluster) holdOffice(office context.Context, t term) {
 		if err == nil {
 			break
 		}
-		if !pause(serving, doubled(firstOutageDelay, tries, maxOutageDelay)) {
+		if !wake.After(serving, doubled(firstOutageDelay, tries, maxOutageDelay)) {
 			return
 		}
 		c.Logger.Warn("the coordinator cannot read the jobs", "error", err)
 	}
 	c.setManager(m)
 	defer c.setManager(nil)
-	for pause(serving, 2*c.Lease) {
+	for wake.After(serving, 2*c.Lease) {
 		_ = m.adoptStrays(serving) // or the next time
 		view, _ := c.Node.View()
 		m.letGo(serving, func(by holder) bool { return !inView(view, by.Member) })

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 var errEnded = errors.New("the job has ended")
@@ -81,7 +83,7 @@ func (r *runner) afterJob(ctx context.Context) {
 		return
 	}
 	err := r.tryAfterJob(ctx)
-	for tries := 1; isOutage(err) && r.manager.inCluster() && !errors.Is(err, errUndefined) && pause(ctx, doubled(firstOutageDelay, tries, maxOutageDelay)); tries++ {
+	for tries := 1; isOutage(err) && r.manager.inCluster() && !errors.Is(err, errUndefined) && wake.After(ctx, doubled(firstOutageDelay, tries, maxOutageDelay)); tries++ {
 		err = r.tryAfterJob(ctx)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -31,7 +32,7 @@ func (m *Manager) sortByAge(ctx context.Context, keys []string) {
 func (m *Manager) noteEnd(r *runner, rank uint64) {
 	if isOver(r.status) && !r.file.record.Ending {
 		r.endRank.Store(rank)
-		ring(m.tidying)
+		wake.Ring(m.tidying)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/metrics"
 )
 
@@ -130,7 +131,7 @@ func (j *front) enqueue(r *request) {
 		return
 	}
 	j.requests = append(j.requests, r)
-	ring(j.bell)
+	wake.Ring(j.bell)
 }
 
 // refusal is the answer to a request that comes after the job's end.

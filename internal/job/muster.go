@@ -10,6 +10,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A company is a [crew] in a cluster.
@@ -143,7 +144,7 @@ func (co *company) awaitLeaver(ctx context.Context) bool {
 
 func (co *company) awaitJoiner(ctx context.Context, leftOut func(map[string]string)) bool {
 	var waiting []string // new members, which must be the same for a whole debounce
-	for latest := co; pause(ctx, co.cluster.debounce()); {
+	for latest := co; wake.After(ctx, co.cluster.debounce()); {
 		view, _ := co.cluster.Node.View()
 		var joiners []string
 		for _, m := range view.Members {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -62,7 +63,7 @@ func (p *part) obey(ctx context.Context, o order) (report, error) {
 		p.halt(errHalted)
 		return r, nil
 	case releaseStep:
-		ring(p.released)
+		wake.Ring(p.released)
 		return r, nil
 	case inspectStep, measureStep, sampleStep:
 		err := p.observe(ctx, o, &r)
@@ -193,12 +194,5 @@ func (p *part) store(ctx context.Context, name string, r *report) {
 	}
 	if p.draft, r.Unstored.err = p.archive.write(ctx, name, p.layout.Shape(), p.cut); r.Unstored.err == nil {
 		r.Draft, r.Bytes = &p.draft.ref, p.draft.bytes
-	}
-}
-
-func ring(bell chan struct{}) {
-	select {
-	case bell <- struct{}{}:
-	default:
 	}
 }

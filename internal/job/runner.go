@@ -269,13 +269,3 @@ func (r *runner) start(ctx context.Context, crew crew, settling bool) (a assignm
 	}
 	return a, startTeam(ctx, workers), nil
 }
-
-// pause reports whether the time has passed before ctx is done.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

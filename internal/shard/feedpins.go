@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/flow"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 type release struct {
@@ -52,7 +53,7 @@ func (f *Feed) advance(ctx context.Context, lease time.Duration, target func(*cu
 
 // keepRenewing releases what the feed has read and renews its lease, until it closes.
 func (f *Feed) keepRenewing(lease time.Duration) {
-	for sleep(f.ctx, time.Second) {
+	for wake.After(f.ctx, time.Second) {
 		_ = f.advance(f.ctx, lease, func(cur *cursor) (uint64, bool) { // or the next time
 			next := cur.read.Load()
 			return next, next > cur.released.next+100 || time.Since(cur.released.at) > lease/4

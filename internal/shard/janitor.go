@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A janitor expires entries, trims journals and writes checkpoints. It sleeps until there is a write or something is due.
@@ -26,10 +28,7 @@ func (j *janitor) init(s *Service) { j.service, j.bell = s, make(chan struct{}, 
 
 func (j *janitor) wake() {
 	j.started.Do(func() { j.service.spawn(j.run) })
-	select {
-	case j.bell <- struct{}{}:
-	default:
-	}
+	wake.Ring(j.bell)
 }
 
 func (j *janitor) run(ctx context.Context) {
@@ -41,22 +40,13 @@ func (j *janitor) run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if !sleep(ctx, betweenRounds) {
+		if !wake.After(ctx, betweenRounds) {
 			return
 		}
 		due = nil
 		if next := j.round(ctx); next != math.MaxInt64 {
 			due = time.After(time.Duration(next - clock()))
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) (slept bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
@@ -98,7 +88,7 @@ func (j *janitor) round(ctx context.Context) (next int64) {
 func (j *janitor) checkpoint(ctx context.Context, s *shard) {
 	if err := s.writeCheckpoint(ctx); err != nil && ctx.Err() == nil {
 		j.service.host.Logger.Warn("a checkpoint of the grid has failed, so its log is kept for now", "shard", s.index, "error", err)
-		sleep(ctx, afterFailure)
+		wake.After(ctx, afterFailure)
 	}
 	j.checkpointing.Store(false)
 	j.wake()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"sync"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A replica is a member's own copy of a replicated map, which follows the map's journal.
@@ -82,7 +84,7 @@ func (c *Collection) replicate(ctx context.Context) {
 		r.mu.Lock()
 		r.failure = err
 		r.mu.Unlock()
-		if r.moved.notify(); !sleep(ctx, afterFailure) {
+		if r.moved.notify(); !wake.After(ctx, afterFailure) {
 			return
 		}
 		c.service.host.Logger.Warn("the copy of a replicated map is made again", "error", err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/transport"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -115,7 +116,7 @@ func (s *Service) persist(ctx context.Context, attempt func() error) error {
 		if s.host.Node != nil {
 			s.host.Node.Refresh()
 		}
-		if !sleep(ctx, pause) {
+		if !wake.After(ctx, pause) {
 			return fmt.Errorf("%w, after: %w", ctx.Err(), err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/transport"
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -214,7 +215,7 @@ func (s *Service) loaded() (shards []*shard) {
 
 // prepareLogs creates all logs while the store is whole, as that is slow or impossible once one of its peers has died.
 func (s *Service) prepareLogs(ctx context.Context) {
-	for names := flow.Map(nil, All, storeName); store.PrepareLogs(ctx, s.host.Store, names...) != nil && sleep(ctx, afterFailure); {
+	for names := flow.Map(nil, All, storeName); store.PrepareLogs(ctx, s.host.Store, names...) != nil && wake.After(ctx, afterFailure); {
 	}
 }
 

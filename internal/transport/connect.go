@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/internal/trust"
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 const (
@@ -87,12 +88,10 @@ func (e *Endpoint) acceptConnections() {
 			e.goroutines.Go(func() { e.serve(socket) })
 			continue
 		}
-		select {
-		case <-e.life.Done():
+		if !wake.After(e.life, acceptPause) {
 			return
-		case <-time.After(acceptPause):
-			e.logger.Warn("cannot accept a connection", "error", err)
 		}
+		e.logger.Warn("cannot accept a connection", "error", err)
 	}
 }
 

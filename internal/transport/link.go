@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ramjet/ramjet/internal/wake"
 )
 
 // A frame is a kind, a call's number (8 bytes), a size (4 bytes) and that many
@@ -112,10 +114,7 @@ func (l *link) enqueue(kind frameKind, call uint64, data []byte) (room <-chan st
 	l.queued = binary.BigEndian.AppendUint64(l.queued, call)
 	l.queued = binary.BigEndian.AppendUint32(l.queued, uint32(len(data)))
 	l.queued = append(l.queued, data...)
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	wake.Ring(l.wake)
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -62,10 +63,8 @@ func await(ctx context.Context, try func() error) (last error) {
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.After(ctx, waitPause) {
 			return last
-		case <-time.After(waitPause):
 		}
 	}
 }

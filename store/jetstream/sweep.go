@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/store"
 )
 
@@ -50,11 +51,9 @@ func (earlier uploads) unchanged(subject string, chunks uint64) bool {
 // keepSweeping serves a cluster, where another member may be writing at any time.
 func (s *session) keepSweeping() {
 	for spared := uploads(nil); ; {
-		select {
-		case <-s.life.Done():
+		if !wake.After(s.life, sweepInterval) {
 			return
-		case <-time.After(sweepInterval):
-			spared, _ = s.sweep(s.life, spared.unchanged) // after a failure, it starts over
 		}
+		spared, _ = s.sweep(s.life, spared.unchanged) // after a failure, it starts over
 	}
 }
