@@ -13,6 +13,8 @@ var (
 	ErrUnknown = errors.New("the outcome of the write is unknown")
 	// ErrNotFound reports a missing blob.
 	ErrNotFound = errors.New("no such blob")
+	// ErrDamaged reports a blob whose stored bytes are not those that were written.
+	ErrDamaged = errors.New("the blob is damaged")
 	// ErrGap reports that a replay needs an entry that the log has lost.
 	ErrGap = errors.New("the log has a gap")
 	// ErrClosed reports a call on a closed store.

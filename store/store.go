@@ -48,7 +48,7 @@ type Store interface {
 	// PutBlob stores data of any size. A blob is there whole or not at all.
 	// A name is never reused, except to repeat a write of unknown outcome.
 	PutBlob(ctx context.Context, name string, data io.Reader) error
-	// GetBlob returns a blob, or ErrNotFound.
+	// GetBlob returns a blob, or ErrNotFound. A store that checks its blobs may return ErrDamaged.
 	GetBlob(ctx context.Context, name string) ([]byte, error)
 	// DeleteBlob removes a blob. A missing one is no error.
 	DeleteBlob(ctx context.Context, name string) error

@@ -27,7 +27,7 @@ func isOverBudget(err error) bool { return errors.Is(err, memory.ErrOverBudget) 
 
 // storeError is an outage, unless the store has answered that trying again would not help.
 func storeError(doing string, err error) error {
-	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrInvalid) {
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrDamaged) || errors.Is(err, store.ErrInvalid) {
 		return fmt.Errorf("%s: %w", doing, err)
 	}
 	return outage("%s: %w", doing, err)

@@ -62,7 +62,7 @@ func (s *shard) load(ctx context.Context) (err error) {
 	}
 	from := p.Current
 	err = s.restore(ctx, from)
-	if damage := err; errors.Is(damage, errDamaged) || errors.Is(damage, store.ErrNotFound) {
+	if damage := err; errors.Is(damage, store.ErrDamaged) || errors.Is(damage, store.ErrNotFound) {
 		host.Logger.Warn("a checkpoint of the grid is damaged, so the one before is used", "shard", s.index, "error", damage)
 		from, s.damaged = p.Previous, from.Blob
 		err = s.restore(ctx, from)
@@ -73,15 +73,13 @@ func (s *shard) load(ctx context.Context) (err error) {
 	return s.replay(ctx, from.From)
 }
 
-var errDamaged = errors.New("its checksum is wrong")
-
 func (s *shard) restore(ctx context.Context, from checkpoint) error {
 	if from.Blob == "" {
 		return nil
 	}
 	message, err := s.service.host.Store.GetBlob(ctx, from.Blob)
 	if err == nil && xxh3.Hash(message) != from.Checksum {
-		err = errDamaged
+		err = fmt.Errorf("%w: its checksum is wrong", store.ErrDamaged)
 	}
 	var saved image
 	if err == nil {

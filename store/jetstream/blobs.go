@@ -93,10 +93,10 @@ func (h *handle) GetBlob(ctx context.Context, name string) (blob []byte, err err
 		if err != nil {
 			return err
 		}
-		if blob, err = s.readChunks(ctx, nearest, name, m); errors.Is(err, errDamaged) && s.clustered {
+		if blob, err = s.readChunks(ctx, nearest, name, m); errors.Is(err, store.ErrDamaged) && s.clustered {
 			blob, err = s.readChunks(ctx, leaderOnly, name, m)
 		}
-		if !errors.Is(err, errDamaged) {
+		if !errors.Is(err, store.ErrDamaged) {
 			return err
 		}
 		if _, gone := s.manifest(ctx, name); errors.Is(gone, store.ErrNotFound) { // deleted meanwhile
@@ -115,11 +115,11 @@ func (s *session) manifest(ctx context.Context, name string) (m manifest, err er
 	if msg == nil {
 		return m, fmt.Errorf("%w: %q", store.ErrNotFound, name)
 	}
-	err = json.Unmarshal(msg.data, &m)
-	return m, err
+	if err := json.Unmarshal(msg.data, &m); err != nil {
+		return m, fmt.Errorf("%w: the manifest of %q: %w", store.ErrDamaged, name, err)
+	}
+	return m, nil
 }
-
-var errDamaged = errors.New("damaged")
 
 func (s *session) readChunks(ctx context.Context, by source, name string, m manifest) ([]byte, error) {
 	if m.Size == 0 {
@@ -136,17 +136,17 @@ func (s *session) readChunks(ctx context.Context, by source, name string, m mani
 		}
 		seen[id] = true
 		if blob, err = appendChunk(blob, chunk); err != nil {
-			return nil, fmt.Errorf("blob %q is %w: %w", name, errDamaged, err)
+			return nil, fmt.Errorf("%w: %q: %w", store.ErrDamaged, name, err)
 		}
 		if len(blob) >= m.Size {
 			break
 		}
 	}
 	if len(blob) != m.Size {
-		return nil, fmt.Errorf("blob %q is %w: it has %d of its %d bytes", name, errDamaged, len(blob), m.Size)
+		return nil, fmt.Errorf("%w: %q has %d of its %d bytes", store.ErrDamaged, name, len(blob), m.Size)
 	}
 	if xxh3.Hash(blob) != m.Checksum {
-		return nil, fmt.Errorf("blob %q is %w: its checksum is wrong", name, errDamaged)
+		return nil, fmt.Errorf("%w: %q has the wrong checksum", store.ErrDamaged, name)
 	}
 	return blob, nil
 }

@@ -62,8 +62,8 @@ func TestTheChecksumCatchesWhatNATSAccepts(t *testing.T) {
 	check(t, session.purgeChunks(t.Context(), session.chunkSubject("b", m.Upload)))
 	_, err = session.publish(t.Context(), session.chunkSubject("b", m.Upload), nil, []byte("wrong"))
 	check(t, err)
-	if blob, err := s.GetBlob(t.Context(), "b"); err == nil {
-		t.Fatalf("GetBlob gave %q", blob)
+	if blob, err := s.GetBlob(t.Context(), "b"); !errors.Is(err, store.ErrDamaged) {
+		t.Fatalf("GetBlob gave %q, %v", blob, err)
 	}
 }
 
