@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -117,6 +119,32 @@ func TestAuthenticate(t *testing.T) {
 	if c := ok(open.Authenticate(access.Credentials{})); guard.Open() || !open.Open() || !c.Has(access.Cluster(access.Manage)) {
 		t.Error("only a guard with no principals is open")
 	}
+}
+
+func TestShortSecretsCannotBeGuessedFast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		short, long := access.Credentials{Name: "ann", Password: "fifteen letters"}, access.Credentials{Token: "sixteen letters!"}
+		guard := ok(access.NewGuard([]access.Principal{{Name: "ann", Password: short.Password, Token: long.Token}}))
+		try := func(times int, c access.Credentials, want bool) {
+			t.Helper()
+			for range times {
+				if _, err := guard.Authenticate(c); (err == nil) != want || errors.Is(err, access.ErrUnauthenticated) == want {
+					t.Fatalf("%q, %q gives %v", string(c.Password), string(c.Token), err)
+				}
+			}
+		}
+		try(100, access.Credentials{}, false)
+		try(100, access.Credentials{Token: "wrong, but not short"}, false)
+		try(19, access.Credentials{Token: "wrong"}, false)
+		try(100, short, true)
+		for range 2 {
+			try(100, access.Credentials{Name: "bob", Password: "wrong"}, false)
+			try(1, short, false)
+			try(1, long, true)
+			time.Sleep(11 * time.Second)
+			try(1, short, true)
+		}
+	})
 }
 
 func TestOnlyAContextWithNoCallerIsTheProgram(t *testing.T) {

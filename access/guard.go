@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
@@ -23,7 +24,9 @@ type Principal struct {
 
 // Credentials are what a caller gives: a token, or a name and a password. With a token, the others are ignored.
 type Credentials struct {
-	Name            string
+	// Name is the principal's, for a Password.
+	Name string
+	// Password and Token are as in [Principal].
 	Password, Token Secret
 }
 
@@ -36,7 +39,10 @@ var (
 
 // A Guard knows a member's principals. With none it is open: everyone is a caller with every permission.
 // It is safe for concurrent use.
-type Guard struct{ accounts []*account }
+type Guard struct {
+	accounts []*account
+	guesses  *guesses
+}
 
 // An account keeps digests, since those are of one length and can be compared in constant time.
 // The digest of a secret that is not set is zero, which no credentials have.
@@ -54,7 +60,7 @@ func (d *digest) is(other *digest) int { return subtle.ConstantTimeCompare(d[:],
 
 // NewGuard returns the guard for some principals, or their first mistake.
 func NewGuard(principals []Principal) (*Guard, error) {
-	g := &Guard{}
+	g := &Guard{guesses: newGuesses()}
 	for i, p := range principals {
 		if p.Name == "" || strings.Contains(p.Name, ":") { // not shown, as it may be name:password
 			return nil, fmt.Errorf("principal number %d has no name, or one with a colon", i+1)
@@ -107,12 +113,18 @@ func (g *Guard) Open() bool { return len(g.accounts) == 0 }
 
 var anyone = &Caller{grants: []grant{{}}}
 
-// Authenticate returns the caller that has the credentials, or [ErrUnauthenticated].
+// Authenticate returns the caller that has the credentials, or an error that wraps [ErrUnauthenticated].
 // Its time does not depend on which names exist, or on how much of a secret is right.
+//
+// Secrets of under 16 characters may be wrong 20 times, and then once in 10 seconds. Beyond that, right ones are refused too.
 func (g *Guard) Authenticate(c Credentials) (*Caller, error) {
 	if g.Open() {
 		return anyone, nil
 	}
+	return g.guesses.try(cmp.Or(c.Token, c.Password), func() (*Caller, error) { return g.find(c) })
+}
+
+func (g *Guard) find(c Credentials) (*Caller, error) {
 	name, password, token := digestOf(c.Name), digestOf(c.Password), digestOf(c.Token)
 	found := -1
 	for i, a := range g.accounts {

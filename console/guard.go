@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/ramjet/ramjet/access"
@@ -47,6 +48,8 @@ func (c *call) admit() (err error) {
 		return api.Denied.Errorf("the member has no principals, so its console serves only loopback")
 	case guard.Open() && !trust.IsLoopback(host): // another site's name, which has been made to resolve to this machine
 		return api.Denied.Errorf("the member has no principals, so its console must be called localhost or by a loopback address, and not %.100q", host)
+	case guard.Open() && isForwarded(c.r):
+		return api.Denied.Errorf("the member has no principals, so its console does not serve requests that a proxy has passed on")
 	case c.route.public:
 		return nil
 	case isCrossOrigin(c.r):
@@ -102,6 +105,11 @@ func isLocal(r *http.Request) bool {
 		return onLoopback(ours.String()) && onLoopback(r.RemoteAddr)
 	}
 	return onLoopback(r.RemoteAddr)
+}
+
+// isForwarded reports whether a proxy says that it has passed a request on. One on this machine makes any caller look local.
+func isForwarded(r *http.Request) bool {
+	return slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Real-Ip", "Via"}, func(name string) bool { return r.Header.Get(name) != "" })
 }
 
 var sameOrigin http.CrossOriginProtection

@@ -42,18 +42,18 @@ var expected = map[string]string{
 var allPermissions = strings.Fields(`cluster:read cluster:manage job:ticks:submit job:new:submit job:mine:read job:mine:sample
 	job:mine:submit job:mine:manage snapshot:mine:read snapshot:mine:write map:mine:read map:mine:write`)
 
-// guardedSite has a job, a snapshot and a map that are called "mine". Its principals are named by their tokens: "root",
-// "nobody", "all but P" for each permission, and "only P Q" for the needs of each route.
+// guardedSite has a job, a snapshot and a map that are called "mine". Its principals are named by their tokens: root,
+// nobody, "all but P" for each permission, and "only P Q" for the needs of each route.
 func guardedSite(t *testing.T) site {
 	var cfg ramjet.Config
 	add := func(token string, permissions ...string) {
 		if !slices.ContainsFunc(cfg.Principals, func(p access.Principal) bool { return string(p.Token) == token }) {
 			name := fmt.Sprint("user", len(cfg.Principals))
-			cfg.Principals = append(cfg.Principals, access.Principal{Name: name, Token: access.Secret(token), Password: "hunter2", Permissions: permissions})
+			cfg.Principals = append(cfg.Principals, access.Principal{Name: name, Token: access.Secret(token), Password: password, Permissions: permissions})
 		}
 	}
-	add("root", "*")
-	add("nobody")
+	add(root, "*")
+	add(nobody)
 	for i, p := range allPermissions {
 		add("all but "+p, append(slices.Concat(allPermissions[:i], allPermissions[i+1:]), "job:other:*", "map:other:*", "snapshot:other:*")...)
 	}
@@ -109,11 +109,11 @@ func TestEveryRouteRefusesMissingWrongAndInsufficientCredentials(t *testing.T) {
 			continue
 		}
 		refused := map[string]api.Kind{}
-		for _, wrong := range []string{"", "Bearer", "Bearer roo", "Bearer hunter2", "root", basic("user0", "root"), basic("user0", ""), basic("", "hunter2")} {
+		for _, wrong := range []string{"", "Bearer", "Bearer " + root[:len(root)-1], "Bearer " + password, root, basic("user0", root), basic("user0", ""), basic("", password)} {
 			refused[wrong] = api.Unauthenticated
 		}
 		for _, need := range strings.Fields(needs) {
-			refused["Bearer nobody"], refused[basic("user1", "hunter2")], refused["Bearer all but "+need] = api.Denied, api.Denied, api.Denied
+			refused["Bearer "+nobody], refused[basic("user1", password)], refused["Bearer all but "+need] = api.Denied, api.Denied, api.Denied
 		}
 		method, path, body := requestFor(r)
 		for authorization, want := range refused {
@@ -127,7 +127,7 @@ func TestEveryRouteRefusesMissingWrongAndInsufficientCredentials(t *testing.T) {
 	if after := state(); after != before {
 		t.Errorf("the member had %s, and now has %s", before, after)
 	}
-	if log := s.log.String(); strings.Contains(log, "hunter2") || strings.Contains(log, "all but") || !strings.Contains(log, "caller=user1") {
+	if log := s.log.String(); strings.Contains(log, password) || strings.Contains(log, "all but") || !strings.Contains(log, "caller=user1") {
 		t.Errorf("the log must name callers, and not their secrets:\n%s", log)
 	}
 }
@@ -152,7 +152,7 @@ func TestEveryRouteAdmitsWhoHasJustWhatItNeeds(t *testing.T) {
 func TestListsShowOnlyWhatTheCallerMayRead(t *testing.T) {
 	s, ctx := guardedSite(t), t.Context()
 	for token, want := range map[string]string{
-		"root": "2 1 1 1", "nobody": "0 0 0 0", "all but job:ticks:submit": "0 1 1 1", "all but job:mine:read": "1 0 1 1",
+		root: "2 1 1 1", nobody: "0 0 0 0", "all but job:ticks:submit": "0 1 1 1", "all but job:mine:read": "1 0 1 1",
 		"all but snapshot:mine:read": "1 1 0 1", "all but map:mine:read": "1 1 1 0",
 	} {
 		c := s.as(token)
@@ -166,7 +166,7 @@ func TestListsShowOnlyWhatTheCallerMayRead(t *testing.T) {
 	if job := ok(manager.Do(ctx, "mine", api.Snapshot)); job.Definition != "" || job.Snapshots.Count != 0 || fmt.Sprint(job.May) != "[manage]" {
 		t.Errorf("one who may not read the job got %+v", job)
 	}
-	byPassword := &api.Client{URL: s.URL, Name: "user1", Password: "hunter2"}
+	byPassword := &api.Client{URL: s.URL, Name: "user1", Password: password}
 	if me := ok(byPassword.WhoAmI(ctx)); me.Name != "user1" || me.Open {
 		t.Errorf("got %+v", me)
 	}
@@ -175,7 +175,7 @@ func TestListsShowOnlyWhatTheCallerMayRead(t *testing.T) {
 }
 
 func TestASubmitterNeedsWhatTheJobsStagesDo(t *testing.T) {
-	s := newSite(t, ramjet.Config{Principals: []access.Principal{{Name: "ann", Token: "root", Permissions: []string{"job:*:*"}}}})
+	s := newSite(t, ramjet.Config{Principals: []access.Principal{{Name: "ann", Token: root, Permissions: []string{"job:*:*"}}}})
 	wantError(t, failure(s.Submit(t.Context(), api.Submission{Definition: "numbers"})), api.Denied, "list:numbers:write")
 	wantError(t, failure(s.Submit(t.Context(), api.Submission{Definition: "ticks", FromSnapshot: "x"})), api.Denied, "snapshot:x:read")
 	if jobs := ok(s.Jobs(t.Context())); len(jobs) != 0 {
@@ -213,6 +213,17 @@ func TestOtherWebPagesCannotUseAnOpenConsole(t *testing.T) {
 	}
 }
 
+func TestOnlyAConsoleWithPrincipalsIsServedThroughAProxy(t *testing.T) {
+	open, guarded := newSite(t, ramjet.Config{}), guardedSite(t)
+	for _, header := range []string{"Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"} {
+		for s, want := range map[site]int{open: http.StatusForbidden, guarded: http.StatusOK} {
+			if answer, text := s.raw(http.MethodGet, api.Prefix+"/jobs", "", "Authorization", "Bearer "+root, header, "somewhere"); answer.StatusCode != want {
+				t.Errorf("with %s got %s %s, want %d", header, answer.Status, text, want)
+			}
+		}
+	}
+}
+
 // The requests only claim their addresses, so that the test listens on nothing but loopback.
 func TestBeyondLoopback(t *testing.T) {
 	open, guarded := newSite(t, ramjet.Config{}), guardedSite(t)
@@ -235,7 +246,7 @@ func TestBeyondLoopback(t *testing.T) {
 	} {
 		ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, net.TCPAddrFromAddrPort(netip.MustParseAddrPort(c.ours)))
 		r, w := httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+c.path, nil), httptest.NewRecorder()
-		r.Header.Set("Authorization", "Bearer root")
+		r.Header.Set("Authorization", "Bearer "+root)
 		if r.RemoteAddr = c.theirs; c.overTLS {
 			r.TLS = &tls.ConnectionState{}
 		}

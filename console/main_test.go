@@ -107,7 +107,10 @@ func startMember(t testing.TB, cfg ramjet.Config) *ramjet.Member {
 	return m
 }
 
-// A site is a member with its console on loopback, under a prefix. Its client has the token "root".
+// These secrets are long enough to work however many wrong ones a test has given.
+const root, nobody, password = "the token of root", "the token of nobody", "hunter2-hunter2-hunter2"
+
+// A site is a member with its console on loopback, under a prefix. Its client has the token root.
 type site struct {
 	*api.Client
 	member  *ramjet.Member
@@ -123,7 +126,7 @@ func newSite(t *testing.T, cfg ramjet.Config) site {
 	server := httptest.NewServer(http.StripPrefix("/ops", s.handler))
 	t.Cleanup(server.Close)
 	t.Cleanup(s.handler.Close)
-	s.Client = &api.Client{URL: server.URL + "/ops", Token: "root"}
+	s.Client = &api.Client{URL: server.URL + "/ops", Token: root}
 	return s
 }
 

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 )
 
-// MinSecretLength is the fewest characters in a cluster secret.
+// MinSecretLength is the fewest characters that withstand guessing. A cluster secret must have them.
 const MinSecretLength = 16
 
 // Members that differ in one of these refuse each other.
