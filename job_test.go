@@ -96,7 +96,9 @@ func TestSubmittingAgain(t *testing.T) {
 					break
 				}
 				_, err = submit(member, 7)
-				wantMessage(t, err, "other arguments")
+				if !errors.Is(err, ramjet.ErrNameTaken) {
+					t.Errorf("with other arguments got %v", err)
+				}
 			}
 			time.Sleep(1500 * ms)
 			must(t, member.Close())

@@ -60,6 +60,9 @@ func (c JobConfig) spec(definition string) (job.Spec, error) {
 	return spec, nil
 }
 
+// ErrNameTaken is wrapped by the error of [Member.Submit] if a live job has the name, and another definition or other arguments.
+var ErrNameTaken = job.ErrNameTaken
+
 // Submit starts a job, which outlives ctx. It returns once the job's sources have fixed where they start, or
 // its first execution has failed and will be retried. A mistake in the pipeline, state that cannot be
 // saved, and a snapshot that does not fit are returned as errors, and nothing has then been read or written.

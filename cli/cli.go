@@ -103,7 +103,8 @@ func (s *session) report(err error) int {
 	default:
 		kind = failed
 	}
-	s.tell(api.Failure{Error: &api.Error{Kind: kind, Message: err.Error()}}, s.program+": "+err.Error())
+	code, _ := errors.AsType[api.Code](err)
+	s.tell(api.Failure{Error: &api.Error{Kind: kind, Code: code, Message: err.Error()}}, s.program+": "+err.Error())
 	return max(exitCodes[kind], exitFailed)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/api"
@@ -62,9 +61,9 @@ func (f clientFlags) use(s *session, work func(*api.Client) error) error {
 		return api.Unavailable.Errorf("there was no answer within %v, though a change may still be made; see --call-timeout", f.CallTimeout)
 	case errors.Is(err, api.Unauthenticated):
 		return fmt.Errorf("%w\nSet RAMJET_TOKEN, or give --login-as and set RAMJET_PASSWORD", err)
-	case errors.Is(err, api.Unavailable) && strings.Contains(err.Error(), "dial tcp"):
+	case errors.Is(err, api.NoConnection):
 		return fmt.Errorf("%w\nStart a member with %q, or say where one is with --server", err, s.program+" member")
-	case errors.Is(err, api.BadRequest) && strings.Contains(err.Error(), "name the key's type"):
+	case errors.Is(err, api.NeedsKeyType):
 		return fmt.Errorf("%w\nGive it with --key-type", err)
 	default:
 		return err

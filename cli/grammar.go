@@ -132,7 +132,7 @@ func (s *session) choose(selected *kong.Node, jobs map[string]ramjet.Definition)
 }
 
 func (j *chosenJob) unfit(err error) error {
-	if strings.Contains(err.Error(), "duplicate") {
+	if strings.Contains(err.Error(), "duplicate") { // kong has no type for it, and only the advice depends on this
 		return misuse("an argument of job %q has the name of another flag (%v); rename the field, or tag it `name:\"other\"`", j.name, err)
 	}
 	return misuse("the arguments of job %q cannot be flags (%v); tag a nested struct `embed:\"\"`, or a field to leave out `kong:\"-\"`", j.name, err)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+
+	"github.com/ramjet/ramjet"
 )
 
 // logger returns the program's own, unless a level is asked for.
@@ -35,8 +37,10 @@ func (h withoutFailure) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h withoutFailure) Handle(ctx context.Context, r slog.Record) error {
-	if h.ofJob && r.Message == "the job has failed, and is suspended" {
-		return nil
+	for attr := range r.Attrs {
+		if h.ofJob && slog.String("status", ramjet.StatusSuspended).Equal(attr) {
+			return nil
+		}
 	}
 	return h.Handler.Handle(ctx, r)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -118,7 +117,7 @@ func (r *run) submit(ctx context.Context, m *ramjet.Member) (*ramjet.Job, error)
 	}
 	r.config.Again = r.anew
 	job, err := r.job.Submit(ctx, m, r.config)
-	if err != nil && resuming && strings.Contains(err.Error(), "other arguments") {
+	if resuming && errors.Is(err, ramjet.ErrNameTaken) {
 		return nil, api.Conflict.Errorf("job %q was started with other arguments, and had not finished. Give those to resume it; "+
 			"or --anew to drop it, or --job-name to run beside it", name)
 	}

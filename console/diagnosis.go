@@ -30,7 +30,7 @@ func diagnose(reading metrics.Job, rates api.Rates) (d api.Diagnosis) {
 	hasStalled := func(h metrics.Holdback) bool { return reading.At.Sub(h.Moved) >= stalledAfter }
 	h := reading.Holdbacks[max(slices.IndexFunc(reading.Holdbacks, hasStalled), 0)]
 	source := slices.IndexFunc(reading.Stages, func(s metrics.Stage) bool { return s.Name == h.Source })
-	d.Stalled = hasStalled(h)
+	d.HoldbackSource, d.Stalled = h.Source, hasStalled(h)
 	d.Holdback = describeHoldback(h, reading, d.Stalled)
 	if d.Stalled && source >= 0 && rates.Stages[source].BackPressured >= heldUp {
 		d.Holdback += " The source is back-pressured, so the cause may lie in a later stage."

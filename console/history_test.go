@@ -45,7 +45,7 @@ func TestHistoryIsFullWhenItIsFirstLookedAt(t *testing.T) {
 
 		status := fetch[api.Status](t, h, "/jobs/ticks")
 		const want = `Partition "b" of source "clock" has held the windows back since 2000-01-01 00:00:50 UTC (12s ago): its event time stands at 2000-01-01 00:00:50 UTC, 1`
-		if d := status.Diagnosis; !d.Stalled || !strings.HasPrefix(d.Holdback, want) || math.Abs(status.Rates.In-10) > 1 {
+		if d := status.Diagnosis; !d.Stalled || d.HoldbackSource != "clock" || !strings.HasPrefix(d.Holdback, want) || math.Abs(status.Rates.In-10) > 1 {
 			t.Errorf("got %+v at %v a second", d, status.Rates.In)
 		}
 

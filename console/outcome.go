@@ -83,6 +83,9 @@ func (c *call) classify(err error) *api.Error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return c.classify(api.TooLarge.Errorf("the request's body is over the limit of %d bytes", tooLarge.Limit))
 	}
+	if errors.Is(err, untyped.ErrNeedsKeyType) {
+		return &api.Error{Kind: api.BadRequest, Code: api.NeedsKeyType, Message: err.Error()}
+	}
 	for _, k := range kinds {
 		if errors.Is(err, k.err) {
 			return &api.Error{Kind: k.kind, Message: err.Error()}

@@ -108,7 +108,11 @@ func broken(ctx context.Context, doing string, err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
-	return Unavailable.Errorf("%s: %v", doing, err)
+	failure := &Error{Kind: Unavailable, Message: fmt.Sprintf("%s: %v", doing, err)}
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		failure.Code = NoConnection
+	}
+	return failure
 }
 
 // call sends input, unless it is nil, and decodes the answer.

@@ -38,14 +38,34 @@ func (k Kind) Errorf(format string, args ...any) error {
 	return &Error{Kind: k, Message: fmt.Sprintf(format, args...)}
 }
 
+// A Code tells an [Error] that has a known remedy from others of its kind, for [errors.Is].
+type Code string
+
+// The codes.
+const (
+	// NeedsKeyType is for a [Key] whose Type cannot be told from the map.
+	NeedsKeyType Code = "needs key type"
+	// NoConnection is the client's own, for an address that it could not connect to.
+	NoConnection Code = "no connection"
+)
+
+func (c Code) Error() string { return string(c) }
+
 // An Error is why a request has failed.
 type Error struct {
 	Kind    Kind   `json:"kind"`
+	Code    Code   `json:"code,omitempty"`
 	Message string `json:"message"`
 }
 
 func (e *Error) Error() string { return e.Message }
-func (e *Error) Unwrap() error { return e.Kind }
+
+func (e *Error) Unwrap() []error {
+	if e.Code == "" {
+		return []error{e.Kind}
+	}
+	return []error{e.Kind, e.Code}
+}
 
 // A Failure is the body of an answer that is an error, and the last line of a stream that has failed.
 type Failure struct {

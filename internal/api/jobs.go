@@ -109,8 +109,9 @@ type StageRates struct {
 
 // A Diagnosis says in words what a running job is waiting for. A sentence is empty if there is nothing to say.
 type Diagnosis struct {
-	// Holdback says which source partition event time is waiting for, and since when.
-	Holdback string `json:"holdback"`
+	// Holdback says which source partition event time is waiting for, and since when. HoldbackSource names its source.
+	Holdback       string `json:"holdback"`
+	HoldbackSource string `json:"holdbackSource,omitempty"`
 	// Stalled is set if that partition has not moved for a while, so that the sentence is a warning.
 	Stalled bool `json:"stalled"`
 	// Bottleneck says which stage limits the job's speed, or that none does. BottleneckStage names it, if one does.

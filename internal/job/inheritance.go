@@ -89,7 +89,7 @@ func (i *inheritance) submit(ctx context.Context, jobs Service, s Submission, se
 			}
 			return nil
 		case !p.Shares:
-			return fmt.Errorf("there is a job named %q with another definition or other arguments; cancel it or choose another name", s.Name)
+			return fmt.Errorf("job %q: %w; cancel it or choose another name", s.Name, ErrNameTaken)
 		}
 		p.Shares = false // it is another job, which may have completed
 	}

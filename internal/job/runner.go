@@ -129,7 +129,7 @@ func (r *runner) reportStart(err error) {
 func (r *runner) failed(ctx context.Context, cause error) {
 	r.outages = 0
 	if r.failures++; isMismatch(cause) || isDamage(cause) || isOverBudget(cause) || r.failures > r.spec.Retries {
-		r.logger.Error("the job has failed, and is suspended", "cause", cause)
+		r.logger.Error("the job has failed, and is suspended", "status", Suspended, "cause", cause)
 		if err := r.setStatus(ctx, Suspended, cause); err != nil {
 			r.logger.Error("the suspension could not be recorded", "error", err)
 		}

@@ -2,10 +2,14 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/ramjet/ramjet/internal/cluster"
 )
+
+// ErrNameTaken refuses a submission that is not the live job of its name.
+var ErrNameTaken = errors.New("the name is taken by a job with another definition or other arguments")
 
 // A Submission is a job to be started.
 type Submission struct {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json/jsontext"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -68,7 +67,7 @@ func (m Map) find(ctx context.Context, known *types, key Value, adding bool) (pl
 	case len(present) == 0 && len(fits) == 1:
 		return place{key: fits[0]}, nil
 	case len(fits) > 1:
-		return place{}, m.stored.Errorf("the key fits both %s, which the map has; name the key's type", namesOf(mouldsOf(fits)))
+		return place{}, m.stored.Errorf("the key fits both %s, which the map has; %w", namesOf(mouldsOf(fits)), ErrNeedsKeyType)
 	}
 	return place{}, m.stored.Errorf("the JSON of several keys is %.200s", key.JSON)
 }
@@ -83,7 +82,7 @@ func (known *types) keyMoulds(key Value) ([]*hzwire.Mould, error) {
 	case len(moulds) == 0 && key.JSON.Kind() == '"':
 		return []*hzwire.Mould{hzwire.NaturalMould(key.JSON)}, nil
 	case len(moulds) == 0:
-		return nil, errors.New("it has no keys to show their type; name the key's type, such as string, int32 or int64, which is also Go's int")
+		return nil, fmt.Errorf("it has no keys to show their type; %w, such as string, int32 or int64, which is also Go's int", ErrNeedsKeyType)
 	case !known.empty && !slices.Contains(all, moulds[0]):
 		return nil, fmt.Errorf("its keys are stored as %s, and no %s equals one", namesOf(all), key.Type)
 	}

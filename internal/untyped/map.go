@@ -23,6 +23,9 @@ const MaxJSON = 8 << 20
 // ErrNoEntry is wrapped by the error for a key that a map lacks.
 var ErrNoEntry = errors.New("there is no entry")
 
+// ErrNeedsKeyType is wrapped by the error for a key whose type the map does not settle.
+var ErrNeedsKeyType = errors.New("name the key's type")
+
 // A Value is a key or a value, with the name of the type that it is stored as. A caller may leave that out.
 type Value struct {
 	JSON jsontext.Value

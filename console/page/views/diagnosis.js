@@ -7,7 +7,6 @@ import { notice } from "./parts.js";
 // The API's sentences have names in quotes, and times in full.
 const quoted = String.raw`"(?:[^"\\]|\\.)*"`;
 const nameOrTime = new RegExp(String.raw`(${quoted}|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC)`);
-const blamedSource = new RegExp(`source (${quoted})`, "i");
 const firstClause = new RegExp(String.raw`^((?:${quoted}|[^"])*?): (.*)$`, "s");
 
 // Sets a sentence with its names in bold, and its times as short as the page's others.
@@ -37,8 +36,7 @@ export function diagnosis({ diagnosis: { holdback, stalled, bottleneck, bottlene
 }
 
 /** Reports whether the diagnosis blames a source for stopping event time. */
-export const holdsTimeBack = ({ diagnosis }, stage) =>
-  diagnosis.stalled && diagnosis.holdback.match(blamedSource)?.[1] === JSON.stringify(stage.name);
+export const holdsTimeBack = ({ diagnosis }, stage) => diagnosis.stalled && diagnosis.holdbackSource === stage.name;
 
 export function cause({ cause, failedStage, running }) {
   const where = failedStage ? [" in ", h("b.name", null, failedStage)] : "";
