@@ -67,7 +67,7 @@ func (c *Cut) take(ctx context.Context, limit time.Duration, meanwhile func() er
 	if err := meanwhile(); err != nil {
 		return err
 	}
-	return s.onShards(All, true, func(shard int) error {
+	return fanOut(All, true, func(shard int) error {
 		stood, err := resumeShard.call(ctx, s.whole(), shard, c.id)
 		if err == nil && !stood {
 			err = errCutLost
@@ -78,7 +78,7 @@ func (c *Cut) take(ctx context.Context, limit time.Duration, meanwhile func() er
 
 // Close frees the cut, even if ctx is done.
 func (c *Cut) Close(ctx context.Context) {
-	_ = c.service.onShards(All, true, func(shard int) error { // an owner that is out of reach for so long has lost the shard
+	_ = fanOut(All, true, func(shard int) error { // an owner that is out of reach for so long has lost the shard
 		_, err := dropCut.call(context.WithoutCancel(ctx), c.service.whole(), shard, c.id)
 		return err
 	})

@@ -167,7 +167,7 @@ func (c *Collection) evict(ctx context.Context, victims []candidate) error {
 		}
 		s.evict(v)
 	}
-	return c.service.onShards(shards, !c.service.host.Volatile, func(index int) error {
+	return c.service.onShards(shards, func(index int) error {
 		return commit(owners[index], scripts[index])
 	})
 }

@@ -95,7 +95,7 @@ func (f *Feed) Open(ctx context.Context, shards []int, start Start, saved []Posi
 	if !lasting {
 		lease = passingLease
 	}
-	err := c.service.onShards(shards, !c.service.host.Volatile, func(shard int) error {
+	err := c.service.onShards(shards, func(shard int) error {
 		return f.subscribe(ctx, &cursors[shard], shard, start, saved, lease)
 	})
 	if !lasting {

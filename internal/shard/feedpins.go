@@ -39,7 +39,7 @@ func (f *Feed) advance(ctx context.Context, lease time.Duration, target func(*cu
 			due, next[n] = append(due, n), to
 		}
 	}
-	err := c.service.onShards(due, !c.service.host.Volatile, func(n int) error {
+	err := c.service.onShards(due, func(n int) error {
 		cur := f.cursors[n]
 		_, err := c.submit(ctx, cur.Shard, command{Action: actAdvance, Subject: f.reader, At: int64(next[n]), Lease: lease})
 		if err == nil {
@@ -66,7 +66,7 @@ func (f *Feed) keepReleasing() {
 	f.keepRenewing(passingLease)
 	ctx, cancel := context.WithTimeout(f.collection.service.ctx, 500*time.Millisecond)
 	defer cancel()
-	_ = f.collection.service.onShards(f.shards(), !f.collection.service.host.Volatile, func(shard int) error { // or the lease runs out
+	_ = f.collection.service.onShards(f.shards(), func(shard int) error { // or the lease runs out
 		_, err := f.collection.submit(ctx, shard, command{Action: actUnsubscribe, Subject: f.reader})
 		return err
 	})

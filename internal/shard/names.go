@@ -6,16 +6,13 @@ import (
 	"slices"
 )
 
-// Config returns the collection's configuration.
-func (c *Collection) Config() Config { return c.config }
-
 // whole stands for the grid in the calls that concern no collection.
 func (s *Service) whole() *Collection { return s.collection(Name{Space: wholeGrid}) }
 
 // Names returns the names of the collections that are not empty, in no order.
 func (s *Service) Names(ctx context.Context) ([]Name, error) {
 	var found [Shards][]Name
-	err := s.onShards(All, !s.host.Volatile, func(shard int) (err error) {
+	err := s.onShards(All, func(shard int) (err error) {
 		found[shard], err = listNames.call(ctx, s.whole(), shard, struct{}{})
 		return err
 	})

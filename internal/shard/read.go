@@ -84,7 +84,7 @@ func (l *Lookup) Add(key Data) {
 // Get returns a value or none for each key, and empties the lookup. The slice is valid until the next Add.
 func (l *Lookup) Get(ctx context.Context) ([]Data, error) {
 	c, values := l.collection, l.values
-	err := c.service.onShards(l.shards, c.service.host.Node != nil, func(shard int) error {
+	err := fanOut(l.shards, c.service.host.Node != nil, func(shard int) error {
 		found, err := getValues.call(ctx, c, shard, &l.lists[shard])
 		for i, value := range found {
 			values[l.places[shard][i]] = value
@@ -112,7 +112,7 @@ var getValues = reading("get", func(s *shard, c *Collection, list *keyList) []Da
 // Len returns the number of a map's entries.
 func (c *Collection) Len(ctx context.Context) (int, error) {
 	var sum atomic.Int64
-	err := c.service.onShards(All, !c.service.host.Volatile, func(shard int) error {
+	err := c.service.onShards(All, func(shard int) error {
 		n, err := countEntries.call(ctx, c, shard, struct{}{})
 		sum.Add(int64(n))
 		return err
@@ -133,7 +133,7 @@ var countEntries = reading("count", func(s *shard, c *Collection, _ struct{}) (n
 // Samples returns an entry of each form that the map has held since it was last cleared or loaded.
 func (c *Collection) Samples(ctx context.Context) ([]predicate.Sample, error) {
 	var samples [Shards][]predicate.Sample
-	err := c.service.onShards(All, !c.service.host.Volatile, func(shard int) (err error) {
+	err := c.service.onShards(All, func(shard int) (err error) {
 		samples[shard], err = listSamples.call(ctx, c, shard, struct{}{})
 		return err
 	})

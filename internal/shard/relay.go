@@ -18,7 +18,7 @@ const RelayLease = 30 * time.Second
 // Hold has the journal keep events for a reader for a [RelayLease], from where it is or else from now.
 // It returns the sequence of each shard's next event.
 func (c *Collection) Hold(ctx context.Context, reader string) (ends [Shards]uint64, err error) {
-	err = c.service.onShards(c.shards(), !c.service.host.Volatile, func(shard int) error {
+	err = c.service.onShards(c.shards(), func(shard int) error {
 		result, err := c.submit(ctx, shard, command{Action: actSubscribe, Subject: reader, At: atEnd, Lease: RelayLease})
 		ends[shard] = result.Next
 		return err

@@ -63,7 +63,7 @@ func (c *Contents) Check() error {
 
 // CheckVacant returns an error that wraps [ErrOccupied] and names a collection, unless the restore could reserve all shards now.
 func (r Restore) CheckVacant(ctx context.Context) error {
-	return r.grid.service.onShards(All, true, func(shard int) error {
+	return fanOut(All, true, func(shard int) error {
 		occupant, err := findOccupant.call(ctx, r.grid, shard, r.id)
 		if occupant != "" {
 			return fmt.Errorf("%w: %s", ErrOccupied, occupant)
@@ -99,7 +99,7 @@ func (r Restore) Install(ctx context.Context, it archive.Item) (err error) {
 func (r Restore) Reopen(ctx context.Context) error { return r.commitToAll(ctx, actReopen) }
 
 func (r Restore) commitToAll(ctx context.Context, a action) error {
-	return r.grid.service.onShards(All, true, func(shard int) error {
+	return fanOut(All, true, func(shard int) error {
 		result, err := commitRestore.call(ctx, r.grid, shard, command{Action: a, Subject: r.id})
 		if result.Refusal == occupied {
 			return fmt.Errorf("%w: it has been written to since the restore began", ErrOccupied)

@@ -8,8 +8,8 @@ import (
 
 // The defaults of a journal that was switched on by a job, and of the memory for events that readers still need.
 const (
-	DefaultJournalCapacity = 10_000
-	DefaultJournalMemory   = 1 << 30
+	defaultJournalCapacity = 10_000
+	defaultJournalMemory   = 1 << 30
 )
 
 // A tail walks a journal from its older end.
@@ -47,7 +47,7 @@ func (c *Collection) trimJournals(ctx context.Context, shards []*shard) error {
 	c.trimming.Unlock()
 	for _, t := range tails {
 		before := min(t.at, max(t.journal.needed(), t.journal.Oldest))
-		if pinned > cmp.Or(c.config.JournalMemory, DefaultJournalMemory) {
+		if pinned > cmp.Or(c.config.JournalMemory, defaultJournalMemory) {
 			before += (t.at - before + 3) / 4
 		}
 		if before > t.journal.Oldest {
@@ -67,7 +67,7 @@ func (c *Collection) tails(shards []*shard) (tails []*tail, capacity int) {
 			j := m.journal.frozen()
 			tails = append(tails, &tail{shard: s, of: m, journal: j, at: max(m.surplus, j.Oldest)})
 			if j.SwitchedOn || len(j.Readers) > 0 {
-				capacity = cmp.Or(capacity, DefaultJournalCapacity)
+				capacity = cmp.Or(capacity, defaultJournalCapacity)
 			}
 		}
 		s.mu.RUnlock()

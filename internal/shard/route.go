@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/ramjet/ramjet/internal/cluster"
 	"github.com/ramjet/ramjet/internal/transport"
 	"github.com/ramjet/ramjet/internal/wake"
@@ -223,28 +221,3 @@ func (op operation[Q, R]) answer(ctx context.Context, s *Service, message []byte
 	}
 	return nil, err
 }
-
-// onShards calls do for each of some shards, and returns the first error. Where a call can have to wait, they run at once.
-func (s *Service) onShards(shards []int, waits bool, do func(shard int) error) error {
-	if len(shards) == 1 || !waits {
-		for _, shard := range shards {
-			if err := do(shard); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	var group errgroup.Group
-	for _, shard := range shards {
-		group.Go(func() error { return do(shard) })
-	}
-	return group.Wait()
-}
-
-// All lists every shard. It must not be changed.
-var All = func() (all []int) {
-	for shard := range Shards {
-		all = append(all, shard)
-	}
-	return all
-}()

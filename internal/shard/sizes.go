@@ -8,7 +8,7 @@ import (
 // MapSizes returns the number of entries in each map that has any, with one call per shard.
 func (s *Service) MapSizes(ctx context.Context) (map[string]int, error) {
 	var found [Shards][]mapSize
-	err := s.onShards(All, !s.host.Volatile, func(shard int) (err error) {
+	err := s.onShards(All, func(shard int) (err error) {
 		found[shard], err = listSizes.call(ctx, s.whole(), shard, struct{}{})
 		return err
 	})
