@@ -18,14 +18,6 @@ type column struct {
 	source  Data // the key or value that is being read
 }
 
-// typeIDs has those of one scalar of each kind, and of an array of them if there is such a type.
-var typeIDs = [hzwire.Opaque + 1]struct{ one, array int }{
-	hzwire.Int8: {-3, -12}, hzwire.Bool: {-4, -13}, hzwire.Char: {-5, -14}, hzwire.Int16: {-6, -15}, hzwire.Int32: {-7, -16},
-	hzwire.Int64: {-8, -17}, hzwire.Float32: {-9, -18}, hzwire.Float64: {-10, -19}, hzwire.String: {-11, -20},
-	hzwire.UUID: {one: -21}, hzwire.Date: {one: -25}, hzwire.BigInt: {one: -26}, hzwire.Decimal: {one: -27},
-	hzwire.LocalDate: {one: -51}, hzwire.LocalTime: {one: -52}, hzwire.LocalDateTime: {one: -53}, hzwire.OffsetDateTime: {one: -54},
-}
-
 func (c *column) append(dst []byte, key, value Data) ([]byte, error) {
 	if c.source = value; c.path.OnKey() {
 		c.source = key
@@ -46,19 +38,19 @@ func (c *column) append(dst []byte, key, value Data) ([]byte, error) {
 func (c *column) appendObject(dst []byte, v hzwire.Value) ([]byte, error) {
 	switch kind := v.Kind(); {
 	case kind < hzwire.Array:
-		return appendScalar(appendInt(dst, typeIDs[kind].one), v), nil
+		return appendScalar(appendInt(dst, kind.TypeID()), v), nil
 	case v.FromJSON():
 		text, _ := v.Place()
-		return appendSized(appendInt(dst, idJSON), text), nil
+		return appendSized(appendInt(dst, hzwire.IDJSON), text), nil
 	case kind == hzwire.Array:
 		return c.appendArray(dst, v)
-	case kind == hzwire.Record && hzwire.FormOf(c.source).TypeID == idCompact:
+	case kind == hzwire.Record && hzwire.FormOf(c.source).TypeID == hzwire.IDCompact:
 		buffer, at := v.Place()
 		if at > len(buffer) {
 			break
 		}
 		start := len(dst)
-		dst = append(appendInt(dst, idCompact), buffer[at:]...)
+		dst = append(appendInt(dst, hzwire.IDCompact), buffer[at:]...)
 		_, end, err := hzwire.ReadObject(dst, start, c.schemas)
 		if err != nil {
 			return nil, err
@@ -75,12 +67,12 @@ func (c *column) appendArray(dst []byte, array hzwire.Value) ([]byte, error) {
 		return nil, err
 	}
 	kind := c.itemKind(items)
-	packed := typeIDs[kind].array != 0 && !slices.ContainsFunc(items, func(item hzwire.Value) bool {
+	packed := kind.ArrayTypeID() != 0 && !slices.ContainsFunc(items, func(item hzwire.Value) bool {
 		return item.Kind() != kind && (kind != hzwire.String || item.Kind() != hzwire.Null)
 	})
-	id := idObjectArray
+	id := hzwire.IDObjectArray
 	if packed {
-		id = typeIDs[kind].array
+		id = kind.ArrayTypeID()
 	}
 	// A damaged array can have the same bytes as each of its items.
 	limit := len(dst) + 64*len(c.source)

@@ -40,7 +40,7 @@ var eternalPolicy = javaObject + javaText("javax.cache.configuration.FactoryBuil
 
 // refuseJava returns an error if something that is to be run is a Java-serialized object.
 func refuseJava(role string, d Data) error {
-	if hzwire.FormOf(d).TypeID == idJava {
+	if hzwire.FormOf(d).TypeID == hzwire.IDJava {
 		return foreignCode(role, d)
 	}
 	return nil
@@ -62,7 +62,7 @@ func describe(d Data) string {
 		}
 		return fmt.Sprintf("a Java object of class %q", class)
 	}
-	if form.TypeID == idIdentified && len(d) >= len(identity) && d[headerSize] == 1 {
+	if form.TypeID == hzwire.IDIdentified && len(d) >= len(identity) && d[headerSize] == 1 {
 		return fmt.Sprintf("an object of factory %d and class %d", intAt(d, headerSize+1), intAt(d, headerSize+5))
 	}
 	return fmt.Sprintf("an object of serializer type %d", form.TypeID)

@@ -9,7 +9,7 @@ import (
 // appendNested appends Data as a nested object, to the start of other Data.
 func appendNested(dst []byte, d Data, schemas *hzwire.Schemas) ([]byte, error) {
 	shift := len(dst) - hashSize
-	if dst = append(dst, d[hashSize:]...); intAt(d, hashSize) != idPortable {
+	if dst = append(dst, d[hashSize:]...); intAt(d, hashSize) != hzwire.IDPortable {
 		return dst, checkMovable(d, schemas)
 	}
 	m := portableMover{from: d, to: dst[shift:], shift: shift, budget: len(d)}
@@ -20,7 +20,7 @@ func appendNested(dst []byte, d Data, schemas *hzwire.Schemas) ([]byte, error) {
 }
 
 func checkMovable(d Data, schemas *hzwire.Schemas) error {
-	if intAt(d, hashSize) == idCompact {
+	if intAt(d, hashSize) == hzwire.IDCompact {
 		return nil
 	}
 	v, err := hzwire.ValueOf(d)

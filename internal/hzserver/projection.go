@@ -11,16 +11,6 @@ var be = binary.BigEndian
 // Data has a partition hash before its type id. Without the hash it is a nested object.
 const hashSize, headerSize = 4, 8
 
-// The type ids that this package writes or looks for.
-const (
-	idPortable    = -1
-	idIdentified  = -2
-	idObjectArray = -28
-	idCompact     = -55
-	idJava        = -100
-	idJSON        = -130
-)
-
 func appendInt(dst []byte, n int) []byte { return be.AppendUint32(dst, uint32(n)) }
 func intAt(b []byte, at int) int         { return int(int32(be.Uint32(b[at:]))) }
 
@@ -30,7 +20,7 @@ func appendSized[S string | []byte](dst []byte, s S) []byte {
 
 // identified returns the start of the Data of an IdentifiedDataSerializable.
 func identified(factory, class int) string {
-	return string(appendInt(appendInt(append(appendInt(make([]byte, hashSize), idIdentified), 1), factory), class))
+	return string(appendInt(appendInt(append(appendInt(make([]byte, hashSize), hzwire.IDIdentified), 1), factory), class))
 }
 
 var (
@@ -69,7 +59,7 @@ func (k *call) projecting(projection Data) (visitor, error) {
 	case string(head) == multiAttribute && len(fields) >= 4:
 		columns, err := parseColumns(intAt(fields, 0), fields[4:], k.of.Schemas())
 		return func(key, value Data) (err error) {
-			buf = appendInt(appendInt(appendInt(buf[:0], 0), idObjectArray), len(columns))
+			buf = appendInt(appendInt(appendInt(buf[:0], 0), hzwire.IDObjectArray), len(columns))
 			for i := 0; i < len(columns) && err == nil; i++ {
 				buf, err = columns[i].append(buf, key, value)
 			}

@@ -51,7 +51,7 @@ func (t *Type) appendData(dst []byte, p unsafe.Pointer) ([]byte, error) {
 func (t *Type) appendRoot(dst []byte, p unsafe.Pointer) (out []byte, err error) {
 	switch {
 	case t.class == classStruct:
-		out, err = t.appendRecord(appendInt32(dst, idCompact), p, 0)
+		out, err = t.appendRecord(appendInt32(dst, IDCompact), p, 0)
 	case t.class == classPointer && t.isNull(p):
 		out = appendInt32(dst, idNull)
 	default:

@@ -80,9 +80,9 @@ func FormOf(d Data) Form {
 	}
 	form := Form{TypeID: int32(int32At(d, typeIDAt))}
 	switch {
-	case form.TypeID == idCompact && len(d) >= headerSize+8:
+	case form.TypeID == IDCompact && len(d) >= headerSize+8:
 		form.Class = int64At(d, headerSize)
-	case form.TypeID == idPortable && len(d) >= headerSize+12:
+	case form.TypeID == IDPortable && len(d) >= headerSize+12:
 		form.Class, form.Version = int64At(d, headerSize), int32(int32At(d, headerSize+8))
 	}
 	return form

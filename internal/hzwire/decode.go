@@ -41,7 +41,7 @@ func (dec *TypeDecoder) DecodeValue(v Value, into unsafe.Pointer) error {
 func (dec *TypeDecoder) decodeData(d Data, p unsafe.Pointer) error {
 	switch class := dec.root.class; {
 	case len(d) < headerSize:
-	case class == classStruct && int32At(d, typeIDAt) == idCompact:
+	case class == classStruct && int32At(d, typeIDAt) == IDCompact:
 		r := reading{dec, budgetFor(len(d))}
 		return dec.explain(r.compactRecord(dec.root, d, headerSize, p, 0))
 	case class == classString && int32At(d, typeIDAt) == idString:

@@ -18,7 +18,7 @@ func (t *Type) typeID() int {
 	case t.class == classPointer:
 		return t.elem.typeID()
 	case t.class == classJSON:
-		return idJSON
+		return IDJSON
 	case t.kind == Array && t.isPacked():
 		return kinds[t.elem.kind].arrayID
 	}

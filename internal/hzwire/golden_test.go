@@ -78,8 +78,8 @@ func TestForms(t *testing.T) {
 	for want, d := range map[Form]Data{
 		{}:                 nil,
 		{TypeID: idString}: encode("a"),
-		{TypeID: idCompact, Class: 0x768b56ef2ec0b08a}: encode(goldenRec{}),
-		{TypeID: idPortable, Class: 1<<32 | 2}:         goldenPortable,
+		{TypeID: IDCompact, Class: 0x768b56ef2ec0b08a}: encode(goldenRec{}),
+		{TypeID: IDPortable, Class: 1<<32 | 2}:         goldenPortable,
 	} {
 		if got := FormOf(d); got != want {
 			t.Errorf("the form of %x is %v, want %v", d, got, want)

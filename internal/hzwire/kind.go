@@ -55,20 +55,25 @@ var kinds = [...]struct {
 	UUID:           {name: "UUID", width: 16, id: -21},
 	Array:          {name: "array", id: idArrayList},
 	Map:            {name: "map", id: idHashMap},
-	Record:         {name: "record", id: idCompact},
+	Record:         {name: "record", id: IDCompact},
 	Opaque:         {name: "opaque value"},
 }
 
-// The type ids that the code names.
+// The type ids that the code names. [Kind.TypeID] and [Kind.ArrayTypeID] give those of scalars and their arrays.
 const (
+	IDPortable    = -1
+	IDIdentified  = -2 // a DataSerializable, which Hazelcast's own objects are
+	IDObjectArray = -28
+	IDHashSet     = -37
+	IDCompact     = -55
+	IDJava        = -100 // a Java-serialized object
+	IDJSON        = -130
+
 	idNull      = 0
-	idPortable  = -1
 	idInt64     = -8
 	idString    = -11
 	idArrayList = -29
 	idHashMap   = -32
-	idCompact   = -55
-	idJSON      = -130
 )
 
 const (
@@ -77,6 +82,12 @@ const (
 )
 
 func (k Kind) String() string { return kinds[k].name }
+
+// TypeID returns Hazelcast's type id for a value of kind k.
+func (k Kind) TypeID() int { return kinds[k].id }
+
+// ArrayTypeID returns that for a packed array of them, or 0 if there is no such type.
+func (k Kind) ArrayTypeID() int { return kinds[k].arrayID }
 
 // IsInt reports whether k is one of Int8 to Int64.
 func (k Kind) IsInt() bool { return Int8 <= k && k <= Int64 }

@@ -185,7 +185,7 @@ func (m *Mould) String() string {
 // BuiltInMould returns the mould of a scalar, an array of primitives or strings, or JSON, by its name; or else nil.
 func BuiltInMould(name string) *Mould {
 	if name == "json" {
-		return &Mould{header: string(appendInt32(nil, idJSON)), shape: shape{kind: Record, layout: layoutJSON}}
+		return &Mould{header: string(appendInt32(nil, IDJSON)), shape: shape{kind: Record, layout: layoutJSON}}
 	}
 	for id, k := range objectKinds {
 		m := &Mould{header: string(appendInt32(nil, -id)), shape: shape{kind: k.kind}}
@@ -214,7 +214,7 @@ func (t *Type) Example() Data {
 	case classPointer:
 		return t.elem.Example()
 	case classJSON:
-		return appendSized(appendInt32(appendInt32(nil, 0), idJSON), "{}")
+		return appendSized(appendInt32(appendInt32(nil, 0), IDJSON), "{}")
 	}
 	d, _ := t.appendData(nil, reflect.New(t.goType).UnsafePointer())
 	return d

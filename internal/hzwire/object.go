@@ -6,7 +6,7 @@ import (
 )
 
 // objectKinds gives the scalars and their arrays by type id, negated.
-var objectKinds = func() (byID [-idCompact]fieldKind) {
+var objectKinds = func() (byID [-IDCompact]fieldKind) {
 	for kind := Bool; kind <= UUID; kind++ {
 		byID[-kinds[kind].id] = fieldKind{kind: kind}
 		if id := kinds[kind].arrayID; id != 0 {
@@ -38,17 +38,17 @@ func objectAt(buf []byte, at int) (v Value, end int, err error) {
 	switch id {
 	case idNull:
 		return Value{}, at, nil
-	case idCompact:
+	case IDCompact:
 		return container(Record, layoutCompact, buf, at), unmeasured, nil
-	case idPortable:
+	case IDPortable:
 		return container(Record, layoutPortable, buf, at+portableClassSize), unmeasured, nil
-	case idJSON:
+	case IDJSON:
 		return jsonAt(buf, at)
 	case -24: // a class, by its name
 		return scalarAt(String, buf, at)
 	case -22, -23: // map entries
 		return container(Record, layoutObjects, buf, at), unmeasured, nil
-	case -28, idArrayList, -30, -31, -37, -39, -40, -42: // Object[], lists, sets and ArrayDeque
+	case IDObjectArray, idArrayList, -30, -31, IDHashSet, -39, -40, -42: // Object[], lists, sets and ArrayDeque
 		return container(Array, layoutObjects, buf, at), unmeasured, nil
 	case idHashMap, -34, -35: // also ConcurrentHashMap and LinkedHashMap
 		return container(Map, layoutObjects, buf, at), unmeasured, nil

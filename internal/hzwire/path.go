@@ -86,7 +86,7 @@ func (p *Path) Read(key, value Data, dst []Value) ([]Value, error) {
 		value = key
 	}
 	if f := &p.direct; f.at != 0 && f.at+8 <= len(value) &&
-		int64At(value, headerSize) == f.schemaID && int32At(value, typeIDAt) == idCompact {
+		int64At(value, headerSize) == f.schemaID && int32At(value, typeIDAt) == IDCompact {
 		return append(dst, Value{bits: uint64(int64At(value, f.at)), shape: shape{kind: f.kind}}), nil
 	}
 	return p.read(value, dst)

@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	compactTypeID = -55
-
 	javaObject     = "java.lang.Object"
 	javaNumber     = "java.lang.Number"
 	javaComparable = "java.lang.Comparable"
@@ -59,7 +57,7 @@ func (c *classMatcher) match(value hzwire.Data) (bool, error) {
 		return false, nil
 	case c.class == javaObject:
 		return true, nil
-	case form.TypeID == compactTypeID:
+	case form.TypeID == hzwire.IDCompact:
 		schema, err := c.schemas.Find(form.Class)
 		return err == nil && c.nameOf(schema) == c.class, err
 	case javaClasses[form.TypeID] == nil:

@@ -8,12 +8,8 @@ import (
 	"github.com/ramjet/ramjet/internal/hzwire"
 )
 
-// Hazelcast's type ids, and the factory and class ids of its IdentifiedDataSerializable predicates.
+// The factory and class ids of Hazelcast's IdentifiedDataSerializable predicates.
 const (
-	identifiedTypeID = -2
-	intTypeID        = -7
-	hashSetTypeID    = -37
-
 	predicateFactory = -20
 
 	sqlClass            = 0
@@ -75,10 +71,10 @@ func (w *wireWriter) restriction(root *node) *node {
 		w.identified(predicateFactory, partitionClass)
 	default:
 		w.identified(predicateFactory, multiPartitionClass)
-		w.ints(hashSetTypeID, len(partitions))
+		w.ints(hzwire.IDHashSet, len(partitions))
 	}
 	for _, partition := range partitions {
-		w.ints(intTypeID, standInKeys()[partition])
+		w.ints(hzwire.Int32.TypeID(), standInKeys()[partition])
 	}
 	return And(rest...).node()
 }
@@ -88,7 +84,7 @@ var standInKeys = sync.OnceValue(func() map[int]int {
 	keys := map[int]int{}
 	for key := 0; len(keys) < hzwire.Partitions; key++ {
 		data := newData()
-		data.ints(intTypeID, key)
+		data.ints(hzwire.Int32.TypeID(), key)
 		keys[partitionOfData(data)] = key
 	}
 	return keys
@@ -162,7 +158,7 @@ func (w *wireWriter) literals(literals ...literal) {
 }
 
 func (w *wireWriter) identified(factory, class int) {
-	w.ints(identifiedTypeID)
+	w.ints(hzwire.IDIdentified)
 	w.flag(true)
 	w.ints(factory, class)
 }

@@ -46,7 +46,7 @@ func (r *wireReader) predicate(depth int) Tree {
 		r.fail(errTooDeep)
 	}
 	typeID, identified, factory, class := r.int(), r.flag(), r.int(), r.int()
-	if typeID != identifiedTypeID || !identified || factory != predicateFactory {
+	if typeID != hzwire.IDIdentified || !identified || factory != predicateFactory {
 		r.fail(fmt.Errorf("it is not a built-in predicate, and custom code cannot run here (type id %d)", typeID))
 	}
 	if r.err != nil {
