@@ -61,14 +61,14 @@ func RemoteCacheJournal[K comparable, V any](name string, from Position) Remote[
 // have been read or not. If it has dropped some that the job needs, the job fails with a [*grid.LostError].
 func RemoteMapJournalEvents[K comparable, V any](name string, from Position) Changes[K, V] {
 	c := MapJournalEvents[K, V](name, from)
-	c.spec.remote = true
+	c.spec = c.spec.elsewhere()
 	return c
 }
 
 // RemoteCacheJournalEvents is [RemoteMapJournalEvents] for a cache.
 func RemoteCacheJournalEvents[K comparable, V any](name string, from Position) Changes[K, V] {
 	c := CacheJournalEvents[K, V](name, from)
-	c.spec.remote = true
+	c.spec = c.spec.elsewhere()
 	return c
 }
 
@@ -80,11 +80,18 @@ type Remote[T any] struct {
 }
 
 func remote[T any](g Grid[T]) Remote[T] {
-	g.spec.remote = true
+	g.spec = g.spec.elsewhere()
 	return Remote[T]{grid: g}
 }
 
-// DataConnection names a [hazelcast.ClientConfig] among the member's data connections. All that name it share one client.
+// elsewhere returns the spec for the same collection in another cluster.
+func (s gridSpec) elsewhere() gridSpec {
+	s.remote, s.target.Exclusive = true, s.journal
+	return s
+}
+
+// DataConnection names a [hazelcast.ClientConfig] among the member's data connections. All that name it share one
+// client, except that a job reads a journal through a client of its own.
 func (r Remote[T]) DataConnection(name string) Remote[T] {
 	r.grid.spec.target.DataConnection = name
 	return r
@@ -138,7 +145,7 @@ func (r Remote[T]) SourceVertex() core.SourceVertex[T] {
 	return remoteScanVertex(r.grid.spec, r.grid.open, wholeEntries(r.grid.spec, r.matches))
 }
 
-func (r Remote[T]) queries() bool { return r.matches != nil && hzclient.CanSend(r.grid.spec.where) }
+func (r Remote[T]) queries() bool { return r.matches != nil && r.grid.spec.where.TestsOnlyAttributes() }
 
 func projectStep[R any](p query.Projection[R]) string {
 	return fmt.Sprint("Project ", predicate.Projection[R](p))

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"encoding"
 	"fmt"
 
 	"github.com/ramjet/ramjet/core"
@@ -15,7 +14,7 @@ import (
 
 // A pushdown is the projection that goes to a remote map's members with the predicate.
 type pushdown[T any] struct {
-	projection encoding.BinaryMarshaler
+	projection predicate.Projection[T]
 	steps      []string // for Explain
 	// results returns a reader that is given each result as its value.
 	results func(core.Context, gridSpec, *hzclient.Collection, *hzclient.Query) (typed.Reader[T], error)

@@ -190,14 +190,8 @@ func TestRetryRules(t *testing.T) {
 func TestDataConnectionIsSharedAndWins(t *testing.T) {
 	c := newMock(t, 1, nil)
 	m := start(t, c.config())
-	def := ramjet.Define("follow", func(p *ramjet.Pipeline, _ int) error {
-		wrong := c.config()
-		wrong.Password = "wrong"
-		p.ReadFrom(source.RemoteMapJournal[int64, int64]("m", source.FromOldest).DataConnection("crm").ClientConfig(wrong)).
-			WriteTo(sink.RemoteMap[int64, int64]("copy").ClientConfig(wrong).DataConnection("crm"))
-		return nil
-	})
-	first, second := ok(m.Submit(t.Context(), def, 1, ramjet.JobConfig{Name: "1"})), ok(m.Submit(t.Context(), def, 2, ramjet.JobConfig{Name: "2"}))
+	first, second := ok(m.Submit(t.Context(), waiting, "", ramjet.JobConfig{Name: "1"})), ok(m.Submit(t.Context(), waiting, "", ramjet.JobConfig{Name: "2"}))
+	ok(m.NewPipeline().ReadFrom(source.RemoteMap[int64, int64]("m").DataConnection("crm").ClientConfig(hazelcast.ClientConfig{})).Collect(t.Context()))
 	_ = first.Cancel(t.Context())
 	c.locked(func() {
 		if len(c.sessions) != 1 {

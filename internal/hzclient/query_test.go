@@ -48,6 +48,10 @@ func TestAttributesAreSentAsTheyAreStored(t *testing.T) {
 		}
 	}
 
+	if got, want := asked.String(), tree("OrderID", "Lines[any].SKU", "Gift.SKU").String(); got != want {
+		t.Errorf("the caller's predicate has become %s", got)
+	}
+
 	for reason, test := range map[string]struct {
 		where   predicate.Tree
 		samples []predicate.Sample

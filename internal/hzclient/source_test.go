@@ -10,6 +10,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/hazelcast"
 	"github.com/ramjet/ramjet/internal/hzclient"
 	"github.com/ramjet/ramjet/internal/hzproto"
 	"github.com/ramjet/ramjet/sink"
@@ -37,13 +38,32 @@ func following(seen chan<- int64) *ramjet.JobDefinition[string] {
 	})
 }
 
+// waiting is a job that holds the shared client, and writes nothing.
+var waiting = ramjet.Define("wait", func(p *ramjet.Pipeline, _ string) error {
+	ignored := hazelcast.ClientConfig{} // it has no address, but the data connection wins
+	p.ReadFrom(source.Channel(make(chan entry))).WriteTo(sink.RemoteMap[int64, int64]("copy").ClientConfig(ignored).DataConnection("crm"))
+	return nil
+})
+
+func TestACancelledJobLeavesNoReadWaiting(t *testing.T) {
+	c := newMock(t, 1, nil)
+	m := start(t, c.config())
+	ok(m.Submit(t.Context(), waiting, "", ramjet.JobConfig{}))
+	job := ok(m.Submit(t.Context(), following(nil), "m", ramjet.JobConfig{}))
+	c.await("the job's reads", func() bool { return len(c.parked) == partitions })
+	_ = job.Cancel(t.Context())
+	c.await("their connection to close", func() bool {
+		return !slices.ContainsFunc(c.parked, func(r request) bool { return c.sessions[r.session] })
+	})
+}
+
 func TestRequestsGoToTheOwner(t *testing.T) {
 	for _, only := range []bool{false, true} {
 		c := newMock(t, 2, nil)
 		cfg := c.config()
 		cfg.OnlyAddresses = only
 		m := start(t, cfg)
-		ok(m.Submit(t.Context(), following(nil), "m", ramjet.JobConfig{})) // keeps the client open
+		ok(m.Submit(t.Context(), waiting, "", ramjet.JobConfig{}))
 		strays := 0
 		c.locked(func() {
 			c.intercept = func(r request) bool {

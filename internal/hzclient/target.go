@@ -25,6 +25,9 @@ type Target struct {
 	// DataConnection wins over Config.
 	DataConnection string
 	Config         *hazelcast.ClientConfig
+	// Exclusive keeps a data connection's client from being shared with other jobs. A reader of a journal needs that:
+	// the protocol cannot withdraw a read that waits for an event, so members hold it until its client closes.
+	Exclusive bool
 }
 
 // Check says what is wrong with the target.
@@ -71,14 +74,25 @@ func (t Target) Open(ctx core.Context, name shard.Name) (*Collection, error) {
 }
 
 func (t Target) client(member core.Context) (*Client, error) {
-	if t.DataConnection != "" {
+	if t.DataConnection != "" && !t.Exclusive {
 		return member.Client(t.DataConnection, Connect)
 	}
-	client, err := Connect(member, *t.Config)
+	cfg, err := t.config(member)
+	if err != nil {
+		return nil, err
+	}
+	client, err := Connect(member, cfg)
 	if err == nil {
 		member.Defer(client.Close)
 	}
 	return client, err
+}
+
+func (t Target) config(member core.Context) (hazelcast.ClientConfig, error) {
+	if t.DataConnection == "" {
+		return *t.Config, nil
+	}
+	return member.Connection[hazelcast.ClientConfig](t.DataConnection)
 }
 
 func withDefaults(cfg hazelcast.ClientConfig) (hazelcast.ClientConfig, error) {

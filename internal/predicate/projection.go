@@ -48,6 +48,14 @@ func validated[R any](p Projection[R]) Projection[R] {
 // IsIdentity reports whether the projection takes the whole entry, which needs no Projector.
 func (p Projection[R]) IsIdentity() bool { return len(p.attributes) == 0 && !p.intoFields }
 
+// Columns returns the number of fields that the projection fills, or 0 if it gives one whole value.
+func (p Projection[R]) Columns() int {
+	if !p.intoFields {
+		return 0
+	}
+	return len(p.attributes)
+}
+
 // String returns the attributes' names, or "identity".
 func (p Projection[R]) String() string {
 	switch {
