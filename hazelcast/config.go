@@ -18,7 +18,8 @@ type ClientConfig struct {
 	// Addresses are some of the members, as host:port, or as a host with the port 5701. The client learns of the others.
 	Addresses []string
 	// ClusterName is "dev" when empty.
-	ClusterName        string
+	ClusterName string
+	// Username and Password log the client in. Without TLS they travel in the clear.
 	Username, Password string
 	// TLS, unless it is nil, secures every connection.
 	TLS *tls.Config

@@ -7,9 +7,12 @@ import (
 
 // Calls is what a stage's [CallOption]s add up to.
 type Calls struct {
+	// Concurrency is the most calls that a processor has in flight.
 	Concurrency int
-	Unordered   bool
-	Timeout     time.Duration
+	// Unordered lets results come in another order than their items.
+	Unordered bool
+	// Timeout bounds a call, unless it is 0.
+	Timeout time.Duration
 }
 
 // A CallOption says how a stage calls its service.

@@ -36,32 +36,29 @@ func NonShared[S any](create func(core.Context) (S, error)) Factory[S] {
 // Destroy returns a factory that calls destroy once for each service that it
 // has created, after its last use and however the execution ends.
 func (f Factory[S]) Destroy(destroy func(S) error) Factory[S] {
-	if f.def == nil {
-		return f
-	}
-	def := *f.def
-	def.destroy = destroy
-	return Factory[S]{&def}
+	return f.with(func(def *definition[S]) { def.destroy = destroy })
 }
 
 // AfterJob returns a factory that calls fn once in the cluster, on a service made for the purpose, when
 // the job has completed or been cancelled. If the member dies meanwhile, fn is called again.
 func (f Factory[S]) AfterJob(fn func(S, context.Context) error) Factory[S] {
-	if f.def == nil {
-		return f
-	}
-	def := *f.def
-	def.afterJob = fn
-	return Factory[S]{&def}
+	return f.with(func(def *definition[S]) { def.afterJob = fn })
 }
 
 // Permission returns a factory that a job's submitter needs a permission to use. Each call adds one; see package access.
 func (f Factory[S]) Permission(permission string) Factory[S] {
+	return f.with(func(def *definition[S]) {
+		def.permissions = append(slices.Clip(def.permissions), access.Permission(permission))
+	})
+}
+
+// with returns another factory, whose definition is a changed copy. The zero Factory stays as it is, for Calls to refuse.
+func (f Factory[S]) with(change func(*definition[S])) Factory[S] {
 	if f.def == nil {
 		return f
 	}
 	def := *f.def
-	def.permissions = append(slices.Clip(def.permissions), access.Permission(permission))
+	change(&def)
 	return Factory[S]{&def}
 }
 

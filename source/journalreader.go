@@ -130,25 +130,35 @@ func (r *journalReader[T]) Fill(ctx context.Context, out *core.Outbox[T]) (done 
 			return false, err
 		}
 	}
+	return false, r.fillEvents(ctx, out)
+}
+
+// fillEvents reads the shards in turn, until the fill has enough or all of them in a row have been empty.
+func (r *journalReader[T]) fillEvents(ctx context.Context, out *core.Outbox[T]) error {
 	empty := 0
-	for reads := 0; empty < len(r.shards) && len(r.items) < itemsPerFill/2 && reads < mostReads; reads++ {
+	for reads := 0; empty < len(r.shards) && !r.hasEnough(reads); reads++ {
 		reading, err := r.fillShard(ctx, out)
 		if _, lost := errors.AsType[*shard.LostError](err); lost {
 			err = refused(err)
 		}
 		if err != nil {
-			return false, err
+			return err
 		}
 		if empty++; !reading.Empty {
 			empty = 0
 			r.silence.Break()
 		}
-		if len(r.items) > 0 && reads >= len(r.shards) {
-			break
-		}
 	}
 	r.caughtUp = empty == len(r.shards)
-	return false, nil
+	return nil
+}
+
+// hasEnough reports whether a fill is to end after so many reads. Items wait for no more than one round of the shards.
+func (r *journalReader[T]) hasEnough(reads int) bool {
+	if len(r.items) == 0 {
+		return reads >= mostReads
+	}
+	return reads > len(r.shards) || len(r.items) >= itemsPerFill/2
 }
 
 func (r *journalReader[T]) fillContents(ctx context.Context, out *core.Outbox[T]) (err error) {
