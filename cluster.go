@@ -1,7 +1,6 @@
 package ramjet
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -28,7 +27,8 @@ import (
 // MemberInfo describes a member of a cluster.
 type MemberInfo struct {
 	// ID is new each time that a process joins.
-	ID            string
+	ID string
+	// Name is its Config.Name, and Address where the other members reach it.
 	Name, Address string
 	// Build is a hash of the member's executable.
 	Build string
@@ -79,7 +79,6 @@ func (m *Member) joinJobs(ctx context.Context, logger *slog.Logger, builds map[s
 	id := sha256.Sum256([]byte(m.token))
 	return job.Join(ctx, job.ClusterConfig{
 		ID: hex.EncodeToString(id[:8]), Store: m.store, Node: m.node, Endpoint: m.endpoint, Logger: logger, Builds: builds,
-		Lease: cmp.Or(rig.From(ctx).Timing.Lease, 3*time.Second),
 	})
 }
 

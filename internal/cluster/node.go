@@ -13,6 +13,7 @@ import (
 // A Node is this process's part in a cluster. It is safe for concurrent use.
 type Node struct {
 	start   time.Time // the zero of its instants
+	lease   time.Duration
 	current atomic.Pointer[publication]
 	failure atomic.Pointer[error] // the last from the store, unless a write has worked since
 
@@ -52,6 +53,9 @@ func Join(ctx context.Context, config Config) (*Node, error) {
 // Self returns this member. One that was expelled rejoins by itself under a new
 // ID, which for a moment is in no view.
 func (n *Node) Self() Member { return n.current.Load().self }
+
+// Lease returns the length of its lease; see [Timing].
+func (n *Node) Lease() time.Duration { return n.lease }
 
 // View returns the latest known view, without a lock. The channel closes when
 // the view, Self or a tenure changes; the lapse of a lease may take 100 ms to be

@@ -30,6 +30,7 @@ func start(config Config) (*Node, <-chan struct{}) {
 	ctx, stop := context.WithCancel(context.Background())
 	n := &Node{
 		start:   time.Now(),
+		lease:   config.Timing.lease(),
 		refresh: make(chan struct{}, 1),
 		leave:   make(chan struct{}, 1),
 		stop:    stop,

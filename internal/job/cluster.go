@@ -23,12 +23,10 @@ type ClusterConfig struct {
 	Endpoint *transport.Endpoint
 	Logger   *slog.Logger
 	Builds   map[string]Build
-	// Lease is the node's, which sets the pace here too.
-	Lease time.Duration
 }
 
 // debounce is how long new members are waited for before a job spreads to them.
-func (c *ClusterConfig) debounce() time.Duration { return c.Lease / 6 }
+func (c *ClusterConfig) debounce() time.Duration { return c.Node.Lease() / 6 }
 
 // A Cluster is the [Service] of a member of a cluster. It has three roles: it sends its program's
 // requests to the coordinator, it hosts its parts of executions, and it may be the coordinator.
@@ -136,7 +134,7 @@ func (c *Cluster) holdOffice(office context.Context, t term) {
 	}
 	c.setManager(m)
 	defer c.setManager(nil)
-	for wake.After(serving, 2*c.Lease) {
+	for wake.After(serving, 2*c.Node.Lease()) {
 		_ = m.adoptStrays(serving) // or the next time
 		view, _ := c.Node.View()
 		m.letGo(serving, func(by holder) bool { return !inView(view, by.Member) })

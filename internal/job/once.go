@@ -1,25 +1,14 @@
-// Package job owns executions: it commits their sinks, stores their snapshots, and restarts them.
-//
-// A [Manager] has a runner for each job, which makes every decision as a compare-and-set of the job's record.
-// The runner drives an execution by giving orders to a team, which has a part of it on each member. A member on
-// its own has one manager and calls its parts directly. In a [Cluster] the coordinator has the manager,
-// and orders and requests travel as calls.
 package job
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ramjet/ramjet/internal/exec"
 	"github.com/ramjet/ramjet/internal/flow"
 )
-
-// NewID returns the ID of a new job.
-func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // RunOnce runs a layout with no snapshots, until it ends or ctx does. Sinks commit at the interval
 // while no bounded source is running, and at the end, so a batch's output appears whole or not at all.

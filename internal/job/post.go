@@ -55,7 +55,7 @@ func (c *Cluster) supervise(p *post) {
 	case <-time.After(claimTimeout):
 		return
 	}
-	check := time.NewTicker(c.Lease)
+	check := time.NewTicker(c.Node.Lease())
 	defer check.Stop()
 	for lapsed, changed := 0, intact.Done(); ; {
 		select {

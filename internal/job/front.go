@@ -6,30 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/ramjet/ramjet/internal/flow"
 	"github.com/ramjet/ramjet/internal/wake"
 	"github.com/ramjet/ramjet/metrics"
 )
-
-// These errors end a wait.
-var (
-	ErrCancelled = errors.New("the job was cancelled")
-	ErrClosed    = errors.New("the member has closed")
-)
-
-// A Handle is a job as any member's program sees it.
-type Handle interface {
-	Name() string
-	// Do has the job act, and waits until it has. If ctx ends first, the job still acts, but no longer waits for a last snapshot.
-	Do(ctx context.Context, command Command) error
-	Info(ctx context.Context) (Info, error)
-	Metrics(ctx context.Context) (metrics.Job, error)
-	Sample(ctx context.Context, edge int) ([]metrics.Sample, error)
-	// Wait returns when the job has ended or the member has closed. If it was suspended by a failure, that is returned as the cause.
-	Wait(ctx context.Context) (cause, err error)
-}
 
 // A front is the side of a job that any goroutine may use. It passes requests to the job's runner, and shows what that has done.
 type front struct {
@@ -48,51 +28,6 @@ type front struct {
 	begun      bool                    // an execution has started, or has failed to by a fault of the job's
 	ended      error
 	changed    chan struct{} // closed and replaced when info.Status or ended changes
-}
-
-// Info describes a job at one moment.
-type Info struct {
-	Definition string
-	Guarantee  flow.Guarantee
-	Status     string
-	Cause      error `json:"-"`
-	Epoch      uint64
-	Counts     flow.Counts
-	Watermark  int64
-	Weaker     map[string]flow.Guarantee
-	// Members are the IDs of those that run the execution, and LeftOut says why the others do not.
-	Members []string
-	LeftOut map[string]string
-
-	Snapshots        int64
-	SnapshotBytes    int64
-	SnapshotPause    time.Duration
-	SnapshotDuration time.Duration
-	SnapshotAt       time.Time
-}
-
-// An Action is what a job can be asked to do.
-type Action uint8
-
-// The actions.
-const (
-	Cancel Action = iota
-	Suspend
-	Resume
-	Restart
-	Snapshot
-	Export
-	stop // for the member's closing
-)
-
-// halts reports whether the action ends the present execution.
-func (a Action) halts() bool { return a == Cancel || a == Suspend || a == Restart || a == stop }
-
-// A Command is an action with its arguments.
-type Command struct {
-	Action Action
-	// Export is the name of an export, and ID tells a repeat of the command from a clash of names.
-	Export, ID string
 }
 
 type request struct {
