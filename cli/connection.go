@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -63,14 +62,6 @@ func (d declared) kindNames() (names []string) {
 		names = append(names, kind.name)
 	}
 	return slices.Sorted(slices.Values(names))
-}
-
-// overlay returns base with the entries of over, and changes neither.
-func overlay[V any](base, over map[string]V) map[string]V {
-	all := map[string]V{}
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
 }
 
 type hazelcastSettings struct {

@@ -2,18 +2,14 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
-	"sync"
 	"time"
 
 	"github.com/ramjet/ramjet"
-	"github.com/ramjet/ramjet/console"
 	"github.com/ramjet/ramjet/internal/api"
+	"github.com/ramjet/ramjet/internal/trust"
 	"github.com/ramjet/ramjet/store/jetstream"
 )
 
@@ -98,78 +94,11 @@ func (s *session) start(ctx context.Context, cfg setup) (*ramjet.Member, error) 
 
 // consoleURL is where this machine reaches a console that listens at an address.
 func consoleURL(address string, secure bool) string {
-	if host, port, err := net.SplitHostPort(address); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+	if host, port, err := net.SplitHostPort(address); err == nil && trust.IsWildcard(host) {
 		address = net.JoinHostPort("localhost", port)
 	}
 	if secure {
 		return "https://" + address
 	}
 	return "http://" + address
-}
-
-// shutdownTimeout is how long a server has to return, after which the member closes without it.
-const shutdownTimeout = 10 * time.Second
-
-// servers run until their context ends, which the first to fail brings about.
-type servers struct {
-	ctx     context.Context
-	stop    context.CancelFunc
-	running sync.WaitGroup
-
-	mu      sync.Mutex
-	failure error
-}
-
-func (g *servers) start(name string, serve func() error) {
-	g.running.Go(func() {
-		err := serve()
-		stopped := errors.Is(err, http.ErrServerClosed) || errors.Is(err, net.ErrClosed) || errors.Is(err, context.Canceled)
-		if err == nil || stopped && g.ctx.Err() != nil {
-			return
-		}
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.failure = errors.Join(g.failure, failed.Errorf("%s: %v", name, err))
-		g.stop()
-	})
-}
-
-func (g *servers) end() error {
-	g.stop()
-	ended := make(chan struct{})
-	go func() {
-		g.running.Wait()
-		close(ended)
-	}()
-	select {
-	case <-ended:
-	case <-time.After(shutdownTimeout):
-		return fmt.Errorf("App.Serve has not returned within %v of its context's end", shutdownTimeout)
-	}
-	return g.failure
-}
-
-func serveConsole(ctx context.Context, member *ramjet.Member, listener net.Listener, cfg setup) error {
-	handler := console.New(member, console.Options{Logger: cfg.Logger})
-	// Bodies have no deadline here, as tails and backups last for long. The handler sets one for each route.
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug),
-	}
-	if cfg.consoleTLS != nil {
-		listener = tls.NewListener(listener, cfg.consoleTLS)
-	}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
-	var err error
-	select {
-	case err = <-served:
-	case <-ctx.Done():
-	}
-	handler.Close()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	_ = server.Shutdown(grace) // a browser may hold a connection open that it has not used
-	_ = server.Close()
-	return err
 }

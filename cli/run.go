@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -25,8 +24,6 @@ type jobFlags struct {
 	JobRetries       *uint16       `placeholder:"N" help:"Restarts in a row before the job gives up: 8 for submit, 3 for a durable run, else 0."`
 }
 
-var guarantees = map[string]core.Guarantee{"exactly-once": core.ExactlyOnce, "at-least-once": core.AtLeastOnce, "none": core.NoGuarantee}
-
 // noRetries is as JobConfig has it, where 0 is the default.
 const noRetries = -1
 
@@ -35,7 +32,7 @@ func (f jobFlags) config(definition string, retries int) ramjet.JobConfig {
 		retries = cmp.Or(int(*f.JobRetries), noRetries)
 	}
 	return ramjet.JobConfig{
-		Name: cmp.Or(f.JobName, definition), Guarantee: guarantees[f.Guarantee], SnapshotInterval: f.SnapshotInterval,
+		Name: cmp.Or(f.JobName, definition), Guarantee: api.Guarantees[f.Guarantee], SnapshotInterval: f.SnapshotInterval,
 		FromSnapshot: f.FromSnapshot, DropState: f.DropState, Retries: retries,
 	}
 }
@@ -197,16 +194,4 @@ func (r *run) conclude(hosting error) error {
 		r.note("The same command resumes it.")
 	}
 	return err
-}
-
-type demoCommand struct {
-	Member memberFlags `embed:"" group:"member"`
-}
-
-func (c *demoCommand) run(ctx context.Context, s *session) error {
-	s.job = &chosenJob{name: s.Demo.Name(), Invocation: s.Demo.Invoke()}
-	if !slices.Contains(s.Config.Jobs, s.Demo) {
-		s.Config.Jobs = append(slices.Clip(s.Config.Jobs), s.Demo)
-	}
-	return (&runCommand{Job: jobFlags{SnapshotInterval: 2 * time.Second}, Member: c.Member, console: defaultConsole}).run(ctx, s)
 }

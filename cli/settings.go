@@ -32,9 +32,12 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 
 // A Secret in the configuration file is a string, { env = "NAME" } or { file = "path" }.
 type Secret struct {
+	// Text is the secret itself.
 	Text access.Secret `toml:"-"`
-	Env  string        `toml:"env"`
-	File Path          `toml:"file"`
+	// Env names the environment variable that has it.
+	Env string `toml:"env"`
+	// File has it, with any line breaks at its end dropped.
+	File Path `toml:"file"`
 }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
@@ -64,10 +67,12 @@ func fromEnvironment(name string) Secret { return Secret{Text: access.Secret(os.
 
 // TLS in the configuration file names PEM files. An empty table has a client trust the system's authorities.
 type TLS struct {
+	// Cert and Key are this end's certificate and private key. Either needs the other.
 	Cert Path `toml:"cert"`
 	Key  Path `toml:"key"`
 	// CA has the authorities of the other end's certificates.
-	CA         Path   `toml:"ca"`
+	CA Path `toml:"ca"`
+	// ServerName is what a server's certificate must name, if not the host that is dialled.
 	ServerName string `toml:"server-name"`
 }
 

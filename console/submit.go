@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ramjet/ramjet"
-	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/api"
 )
 
@@ -22,11 +21,6 @@ func (c *call) definitions() (list []api.Definition, _ error) {
 	return list, nil
 }
 
-var guarantees = map[string]core.Guarantee{
-	"": core.ExactlyOnce, core.ExactlyOnce.String(): core.ExactlyOnce, core.AtLeastOnce.String(): core.AtLeastOnce,
-	"none": core.NoGuarantee, core.NoGuarantee.String(): core.NoGuarantee,
-}
-
 // submit checks the right to the definition before it says whether that exists. Member.Submit checks the rest.
 func (c *call) submit() (none api.Job, _ error) {
 	s, err := c.receive[api.Submission](maxSubmissionBytes)
@@ -40,7 +34,7 @@ func (c *call) submit() (none api.Job, _ error) {
 	if err != nil {
 		return none, err
 	}
-	guarantee, known := guarantees[s.Guarantee]
+	guarantee, known := api.Guarantees[s.Guarantee]
 	if !known {
 		return none, api.BadRequest.Errorf("the guarantee is %.100q, and must be exactly-once, at-least-once or none", s.Guarantee)
 	}

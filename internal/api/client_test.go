@@ -5,8 +5,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -49,6 +51,15 @@ func TestAnswersThatAreNotAConsoles(t *testing.T) {
 	for want, err := range map[string]error{"302 Found": redirected, "reading the console's answer": garbled, "cut short": c.Backup(t.Context(), io.Discard)} {
 		if !errors.Is(err, Unavailable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestOnlyAFailureToDialIsNoConnection(t *testing.T) {
+	for op, want := range map[string]bool{"dial": true, "read": false} {
+		err := broken(t.Context(), "calling", &url.Error{Op: "Get", Err: &net.OpError{Op: op, Net: "tcp", Err: io.EOF}})
+		if !errors.Is(err, Unavailable) || errors.Is(err, NoConnection) != want {
+			t.Errorf("%s: got %#v", op, err)
 		}
 	}
 }

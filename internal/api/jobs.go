@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/metrics"
 )
 
@@ -43,6 +44,12 @@ type Submission struct {
 	DropState        []string      `json:"dropState,omitempty"`
 	Retries          int           `json:"retries,omitempty"`
 	RetryDelay       time.Duration `json:"retryDelay,omitempty"`
+}
+
+// Guarantees has the values of a submission's Guarantee. It must not be changed.
+var Guarantees = map[string]core.Guarantee{
+	"": core.ExactlyOnce, core.ExactlyOnce.String(): core.ExactlyOnce, core.AtLeastOnce.String(): core.AtLeastOnce,
+	"none": core.NoGuarantee, core.NoGuarantee.String(): core.NoGuarantee,
 }
 
 // A Job is ramjet.JobInfo, with the job's name.
