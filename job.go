@@ -38,7 +38,10 @@ var (
 )
 
 // A SuspendedError says that a job has failed and its retries are used up. It keeps its last snapshot, and can be resumed.
-type SuspendedError struct{ Cause error }
+type SuspendedError struct {
+	// Cause is the failure of its last execution.
+	Cause error
+}
 
 // Error includes the cause.
 func (e *SuspendedError) Error() string { return "the job is suspended: " + e.Cause.Error() }
@@ -92,11 +95,14 @@ type JobInfo struct {
 	// Definition and Guarantee are what it was submitted with.
 	Definition string
 	Guarantee  core.Guarantee
-	Status     string
+	// Status is [StatusRunning], [StatusSuspended], [StatusCompleted] or [StatusCancelled].
+	Status string
 	// Cause is why the job is suspended, or waiting for a retry.
 	Cause error
 	// Epoch rises with every execution.
-	Epoch             uint64
+	Epoch uint64
+	// Late counts the items that came after their window had closed, and DeadLetters those set aside for an error.
+	// Both go on from the snapshot that an execution starts from.
 	Late, DeadLetters int64
 	// Watermark is how far event time has got at the sinks, or the zero time.
 	Watermark time.Time

@@ -54,7 +54,8 @@ type Config struct {
 	MemoryBudget int64
 	// Options apply to all the member's pipelines.
 	Options []Option
-	Logger  *slog.Logger
+	// Logger gets the member's and its jobs' log. The default is [slog.Default].
+	Logger *slog.Logger
 }
 
 // A Member runs jobs.

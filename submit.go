@@ -15,7 +15,8 @@ import (
 // A JobConfig says how a job runs. Its zero value is exactly-once.
 type JobConfig struct {
 	// Name is the definition's by default. Only one job of a name is live at a time.
-	Name      string
+	Name string
+	// Guarantee says how often a result may take effect across failures. With [core.NoGuarantee] there are no snapshots.
 	Guarantee core.Guarantee
 	// SnapshotInterval is the time from one snapshot's end to the next one's start. The default is 10 seconds.
 	SnapshotInterval time.Duration

@@ -10,6 +10,7 @@ import (
 // Config configures maps and caches, by name or by a pattern in which one * stands for any text.
 // A name wins over a pattern, and a longer pattern over a shorter one.
 type Config struct {
+	// Maps and Caches are by name or pattern. One that none matches has the zero MapConfig.
 	Maps, Caches map[string]MapConfig
 }
 

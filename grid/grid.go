@@ -68,7 +68,9 @@ func openMap[K comparable, V any](g *Grid, space shard.Space, name string) *Map[
 
 // An Entry is a key with its value.
 type Entry[K, V any] struct {
-	Key   K
+	// Key identifies the entry.
+	Key K
+	// Value is what the key has.
 	Value V
 }
 
@@ -93,10 +95,13 @@ func (k EventKind) String() string {
 	return [...]string{Added: "added", Updated: "updated", Removed: "removed", Evicted: "evicted", Expired: "expired"}[k]
 }
 
-// An Event is a change of one entry. Old is zero for Added, and New for the kinds that remove it.
+// An Event is a change of one entry.
 type Event[K, V any] struct {
-	Kind     EventKind
-	Key      K
+	// Kind says what happened to the entry.
+	Kind EventKind
+	// Key is the entry's.
+	Key K
+	// Old and New are its values before and after. Old is zero for Added, and New for the kinds that remove it.
 	Old, New V
 	// Time is when the change was made, in UTC, by the clock of the member that made it.
 	Time time.Time

@@ -16,7 +16,8 @@ type Job struct {
 	Elapsed time.Duration `json:"elapsed"`
 	// Stages has producers before their consumers.
 	Stages []Stage `json:"stages"`
-	Edges  []Edge  `json:"edges"`
+	// Edges join the stages, and are in the order of their IDs.
+	Edges []Edge `json:"edges"`
 	// Holdbacks has the slowest partition of each stage that makes watermarks, the furthest behind first.
 	// Idle partitions hold nothing back.
 	Holdbacks []Holdback `json:"holdbacks"`
@@ -26,6 +27,7 @@ type Job struct {
 
 // A Stage is a stage of a pipeline, or a vertex of a DAG.
 type Stage struct {
+	// Name is unique in the job.
 	Name string `json:"name"`
 	// Source is set if it has no input, and Bounded if it is a source that ends by itself.
 	Source  bool `json:"source"`
@@ -36,8 +38,10 @@ type Stage struct {
 	Processors int `json:"processors"`
 	Running    int `json:"running"`
 
-	ItemsIn     int64 `json:"itemsIn"`
-	ItemsOut    int64 `json:"itemsOut"`
+	// ItemsIn counts the items that it has been sent, and ItemsOut those that it has emitted.
+	ItemsIn  int64 `json:"itemsIn"`
+	ItemsOut int64 `json:"itemsOut"`
+	// Late counts the items that came too late for it, and DeadLetters those that it has set aside for an error.
 	Late        int64 `json:"late"`
 	DeadLetters int64 `json:"deadLetters"`
 
@@ -57,12 +61,14 @@ type Stage struct {
 // An Edge leads from one stage to another.
 type Edge struct {
 	// ID is its index in [Job.Edges], and names it for sampling.
-	ID   int    `json:"id"`
+	ID int `json:"id"`
+	// From and To are the names of the producer and the consumer.
 	From string `json:"from"`
 	To   string `json:"to"`
 	// Routing is as Explain gives it, such as "fused" or "partitioned".
 	Routing string `json:"routing"`
-	Items   int64  `json:"items"`
+	// Items counts those that have passed along it.
+	Items int64 `json:"items"`
 }
 
 // A Holdback is the source partition that event time is waiting for.

@@ -23,7 +23,7 @@ const (
 
 // A Call is an operation that [Memory] is about to perform.
 type Call struct {
-	Op   Op
+	Op   Op     // the method
 	Name string // the key, blob, log or prefix
 }
 

@@ -35,11 +35,13 @@ func NewMemory() *Memory {
 }
 
 // Open returns a new handle. Any number may be open at once.
-func (m *Memory) Open(ctx context.Context) (Store, error) {
+func (m *Memory) Open(ctx context.Context) (Store, error) { return m.open(ctx, nil) }
+
+func (m *Memory) open(ctx context.Context, network *Network) (Store, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return &memoryHandle{memory: m}, nil
+	return &memoryHandle{memory: m, network: network}, nil
 }
 
 // Shared opens the store for members that form a cluster, inside one process and on loopback.
@@ -47,12 +49,7 @@ func (m *Memory) Shared() Opener { return sharedMemory{m} }
 
 type sharedMemory struct{ memory *Memory }
 
-func (s sharedMemory) Open(ctx context.Context) (Store, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return &memoryHandle{memory: s.memory, network: &Network{}}, nil
-}
+func (s sharedMemory) Open(ctx context.Context) (Store, error) { return s.memory.open(ctx, &Network{}) }
 
 type memoryHandle struct {
 	memory  *Memory

@@ -8,9 +8,12 @@ import (
 // A Position is what a log holds at one sequence: an entry or a claim.
 // It is for implementations of [Log].
 type Position struct {
+	// Sequence is its place in the log.
 	Sequence Sequence
-	Entry    []byte
-	IsClaim  bool
+	// Entry is what was appended, unless it is a claim.
+	Entry []byte
+	// IsClaim marks where an owner took the log over.
+	IsClaim bool
 }
 
 // replayReaders is how many readers may miss a position before it counts as

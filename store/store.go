@@ -25,7 +25,9 @@ type Revision uint64
 
 // A Record is a key's value, with the revision that wrote it.
 type Record struct {
-	Value    []byte
+	// Value may be empty in a record that exists.
+	Value []byte
+	// Revision is zero if there is no record.
 	Revision Revision
 }
 
