@@ -10,6 +10,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
 )
@@ -68,13 +69,13 @@ func (c *cluster) startMember(parallelism int) {
 		Store: c.store, Jobs: []ramjet.Definition{c.def},
 		Options: []ramjet.Option{ramjet.Parallelism(parallelism)}, Logger: slog.New(slog.DiscardHandler),
 	})
-	if check(c.t, err); c.job != nil {
+	if expect.NoError(c.t, err); c.job != nil {
 		c.job, err = c.member.Job(c.t.Context(), c.name)
-		check(c.t, err)
+		expect.NoError(c.t, err)
 	}
 }
 
-func (c *cluster) stopMember() { check(c.t, c.member.Close()) }
+func (c *cluster) stopMember() { expect.NoError(c.t, c.member.Close()) }
 
 // submit starts the job. Unless the config says otherwise, it takes a snapshot only when it is told to.
 func (c *cluster) submit(config ramjet.JobConfig) {
@@ -82,7 +83,7 @@ func (c *cluster) submit(config ramjet.JobConfig) {
 	config.Name, config.RetryDelay = cmp.Or(config.Name, "count"), cmp.Or(config.RetryDelay, time.Millisecond)
 	config.SnapshotInterval = cmp.Or(config.SnapshotInterval, time.Hour)
 	job, err := c.member.Submit(c.t.Context(), c.def, struct{}{}, config)
-	check(c.t, err)
+	expect.NoError(c.t, err)
 	c.job, c.name = job, config.Name
 }
 
@@ -94,14 +95,14 @@ func (c *cluster) release(n int) {
 
 func (c *cluster) snapshot() {
 	c.t.Helper()
-	check(c.t, c.job.Snapshot(c.t.Context()))
+	expect.NoError(c.t, c.job.Snapshot(c.t.Context()))
 }
 
 // finish releases all numbers, and waits until the job has succeeded.
 func (c *cluster) finish() {
 	c.t.Helper()
 	c.released.Store(total)
-	check(c.t, c.job.Wait(c.t.Context()))
+	expect.NoError(c.t, c.job.Wait(c.t.Context()))
 }
 
 func await(t *testing.T, holds func() bool) {
@@ -118,7 +119,7 @@ func (c *cluster) failSnapshot() {
 	c.t.Helper()
 	c.inject(store.OpPutBlob, store.Fail)
 	defer c.store.Inject(nil)
-	wantError(c.t, c.job.Snapshot(c.t.Context()), "injected")
+	expect.Error(c.t, c.job.Snapshot(c.t.Context()), "injected")
 }
 
 // crashBeforeCommit stores a snapshot of which the sinks are never told, and stops the member. The job must not retry.
@@ -135,7 +136,7 @@ func (c *cluster) crashBeforeCommit(causeSnapshot func()) {
 		return store.NoFault
 	})
 	causeSnapshot()
-	wantError(c.t, c.awaitFailure(), "injected")
+	expect.Error(c.t, c.awaitFailure(), "injected")
 	c.stopMember()
 	c.store.Inject(nil)
 }
@@ -143,7 +144,7 @@ func (c *cluster) crashBeforeCommit(causeSnapshot func()) {
 // crashInSnapshot is crashBeforeCommit for a snapshot that is taken now.
 func (c *cluster) crashInSnapshot() {
 	c.t.Helper()
-	c.crashBeforeCommit(func() { wantError(c.t, c.job.Snapshot(c.t.Context()), "injected") })
+	c.crashBeforeCommit(func() { expect.Error(c.t, c.job.Snapshot(c.t.Context()), "injected") })
 }
 
 // crash stops the member without a last snapshot.
@@ -169,7 +170,7 @@ func (c *cluster) awaitFailure() error {
 	await(c.t, func() bool {
 		var err error
 		info, err = c.job.Info(c.t.Context())
-		check(c.t, err)
+		expect.NoError(c.t, err)
 		return info.Cause != nil
 	})
 	return info.Cause

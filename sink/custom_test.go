@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -22,13 +23,13 @@ func TestEachItemReachesOneProcessor(t *testing.T) {
 		received[index] = append(received[index], item)
 		return nil
 	})
-	want := upTo(10_000)
-	check(t, write(t, to.LocalParallelism(3), want...))
-	wantItems(t, slices.Sorted(slices.Values(slices.Concat(received[:]...))), want...)
+	want := expect.UpTo(10_000)
+	expect.NoError(t, write(t, to.LocalParallelism(3), want...))
+	expect.Items(t, slices.Sorted(slices.Values(slices.Concat(received[:]...))), want...)
 
 	received = [3][]int{}
-	check(t, write(t, to, want...))
-	wantItems(t, received[0], want...) // by default there is one processor, which keeps the order
+	expect.NoError(t, write(t, to, want...))
+	expect.Items(t, received[0], want...) // by default there is one processor, which keeps the order
 }
 
 func TestFlushFollowsItemsAndPrecedesDestroy(t *testing.T) {
@@ -44,11 +45,11 @@ func TestFlushFollowsItemsAndPrecedesDestroy(t *testing.T) {
 			Destroy(func(int) error { return note("destroy") }))
 		items <- "a"
 		synctest.Wait()
-		wantItems(t, calls, "a", "flush")
+		expect.Items(t, calls, "a", "flush")
 		items <- "b"
 		close(items)
-		check(t, <-ended)
-		wantItems(t, calls, "a", "flush", "b", "flush", "destroy")
+		expect.NoError(t, <-ended)
+		expect.Items(t, calls, "a", "flush", "b", "flush", "destroy")
 	})
 }
 
@@ -70,19 +71,19 @@ func TestDestroyRunsOnceForEachCreate(t *testing.T) {
 				Receive(func(context.Context, int, int) error { return c.receive(cancel) }).
 				Destroy(func(index int) error { destroyed[index]++; return nil }).
 				LocalParallelism(3)
-			if err := pipe(to, source.Items(upTo(10_000)...)).Run(ctx); !errors.Is(err, c.want) {
+			if err := pipe(to, source.Items(expect.UpTo(10_000)...)).Run(ctx); !errors.Is(err, c.want) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
-			wantItems(t, destroyed[:], 1, 1, 1)
+			expect.Items(t, destroyed[:], 1, 1, 1)
 		})
 	}
 }
 
 func TestAnErrorFromAnyFunctionFailsTheJob(t *testing.T) {
 	valid := sink.New("faulty", index).Receive(ignore)
-	wantError(t, write(t, valid.Flush(func(context.Context, int) error { return errBroken }), 1), "faulty", "broken")
-	wantError(t, write(t, valid.Destroy(func(int) error { return errBroken }), 1), "faulty", "broken")
-	wantError(t, write(t, sink.New("faulty", func(core.Context) (int, error) { return 0, errBroken }).Receive(ignore).
+	expect.Error(t, write(t, valid.Flush(func(context.Context, int) error { return errBroken }), 1), "faulty", "broken")
+	expect.Error(t, write(t, valid.Destroy(func(int) error { return errBroken }), 1), "faulty", "broken")
+	expect.Error(t, write(t, sink.New("faulty", func(core.Context) (int, error) { return 0, errBroken }).Receive(ignore).
 		Destroy(func(int) error {
 			t.Error("destroy ran though create failed")
 			return nil
@@ -122,7 +123,7 @@ func TestMistakesAreReportedBeforeAnythingRuns(t *testing.T) {
 		{mistake(sink.Transactional[int, string, *connection]("s", nil)), "open function is nil"},
 		{mistake(newDatabase().sink().LocalParallelism(0)), "at least 1"},
 	} {
-		wantError(t, c.err, c.want)
+		expect.Error(t, c.err, c.want)
 	}
-	check(t, mistake(valid))
+	expect.NoError(t, mistake(valid))
 }

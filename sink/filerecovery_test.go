@@ -13,6 +13,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
@@ -97,7 +98,7 @@ func TestAReaderThatTakesFilesSeesEachLineOnce(t *testing.T) {
 	c.finish()
 	stop()
 	reader.Wait()
-	wantItems(t, sorted(numbersIn(t, texts)), upTo(total)...)
+	expect.Items(t, sorted(numbersIn(t, texts)), expect.UpTo(total)...)
 	wantNoLitter(t, dir)
 }
 
@@ -107,10 +108,10 @@ func TestNamesSortInTheOrderOfWritingAcrossRestarts(t *testing.T) {
 	c.submit(noRetry)
 	for n := range 11 {
 		c.release(10 * (n + 1))
-		check(t, c.job.Restart(t.Context()))
+		expect.NoError(t, c.job.Restart(t.Context()))
 	}
 	c.finish()
-	wantItems(t, numbersIn(t, contents(t, dir)), upTo(total)...)
+	expect.Items(t, numbersIn(t, contents(t, dir)), expect.UpTo(total)...)
 }
 
 func TestDamageToRestoredFilesIsReported(t *testing.T) {
@@ -125,9 +126,9 @@ func TestDamageToRestoredFilesIsReported(t *testing.T) {
 			c.release(100)
 			c.crashInSnapshot()
 			second := uncommitted(t, dir)[1]
-			check(t, damage(second))
+			expect.NoError(t, damage(second))
 			c.startMember(1)
-			wantError(t, c.awaitFailure(), "lost", second)
+			expect.Error(t, c.awaitFailure(), "lost", second)
 		})
 	}
 }
@@ -142,7 +143,7 @@ func TestWeakerGuaranteesAppendToOneVisibleFile(t *testing.T) {
 			await(t, func() bool { return strings.Join(contents(t, dir), "") == numberLines(n) })
 		}
 		c.finish()
-		wantItems(t, contents(t, dir), numberLines(total))
+		expect.Items(t, contents(t, dir), numberLines(total))
 		wantNoLitter(t, dir)
 	}
 }
@@ -153,15 +154,15 @@ func TestAJobFromAnExportCommitsItsFilesUnderAnyGuarantee(t *testing.T) {
 		c := intoFiles(t, 2, sink.Lines(dir))
 		c.submit(noRetry)
 		c.release(100)
-		check(t, c.job.Suspend(t.Context()))
-		check(t, c.job.ExportSnapshot(t.Context(), "export"))
+		expect.NoError(t, c.job.Suspend(t.Context()))
+		expect.NoError(t, c.job.ExportSnapshot(t.Context(), "export"))
 		for _, name := range names(t, dir) { // as if the commit had not happened
-			check(t, os.MkdirAll(filepath.Join(dir, hidden), 0o777))
-			check(t, os.Rename(filepath.Join(dir, name), filepath.Join(dir, hidden, strings.TrimSuffix(name, ".txt"))))
+			expect.NoError(t, os.MkdirAll(filepath.Join(dir, hidden), 0o777))
+			expect.NoError(t, os.Rename(filepath.Join(dir, name), filepath.Join(dir, hidden, strings.TrimSuffix(name, ".txt"))))
 		}
 		c.submit(ramjet.JobConfig{Name: "heir", FromSnapshot: "export", Guarantee: guarantee})
 		c.finish()
-		wantItems(t, sorted(numbersIn(t, contents(t, dir))), upTo(total)...)
+		expect.Items(t, sorted(numbersIn(t, contents(t, dir))), expect.UpTo(total)...)
 		wantNoLitter(t, dir)
 	}
 }
@@ -179,14 +180,14 @@ func TestSingleResumesFromItsSnapshot(t *testing.T) {
 	c.release(300)
 	c.crash()
 	draft, err := os.OpenFile(uncommitted(t, dir)[0], os.O_WRONLY|os.O_APPEND, 0)
-	check(t, err)
+	expect.NoError(t, err)
 	_, err = draft.WriteString(strings.Repeat("torn", 10_000))
-	check(t, errors.Join(err, draft.Close()))
-	wantItems(t, contents(t, dir), "old")
+	expect.NoError(t, errors.Join(err, draft.Close()))
+	expect.Items(t, contents(t, dir), "old")
 
 	c.startMember(3)
 	c.finish()
-	wantItems(t, contents(t, dir), numberLines(total))
+	expect.Items(t, contents(t, dir), numberLines(total))
 	wantNoLitter(t, dir)
 }
 
@@ -197,13 +198,13 @@ func TestSingleSurvivesACrashAfterTheFinalSnapshot(t *testing.T) {
 		c.submit(noRetry)
 		c.release(100)
 		c.crashBeforeCommit(func() { c.released.Store(total) })
-		wantItems(t, contents(t, dir), "old")
+		expect.Items(t, contents(t, dir), "old")
 		if renamed {
-			check(t, os.Rename(uncommitted(t, dir)[0], filepath.Join(dir, "report")))
+			expect.NoError(t, os.Rename(uncommitted(t, dir)[0], filepath.Join(dir, "report")))
 		}
 		c.startMember(1)
 		c.finish()
-		wantItems(t, contents(t, dir), numberLines(total))
+		expect.Items(t, contents(t, dir), numberLines(total))
 		wantNoLitter(t, dir)
 	}
 }
@@ -215,10 +216,10 @@ func TestSingleReportsALostDraft(t *testing.T) {
 	c.release(100)
 	c.stopMember()
 	draft := uncommitted(t, dir)[0]
-	check(t, os.Remove(draft))
+	expect.NoError(t, os.Remove(draft))
 	c.startMember(1)
-	wantError(t, c.awaitFailure(), "lost", draft)
-	wantItems(t, contents(t, dir), "old")
+	expect.Error(t, c.awaitFailure(), "lost", draft)
+	expect.Items(t, contents(t, dir), "old")
 }
 
 func TestSingleFromAnExportDoesNotShareTheDraft(t *testing.T) {
@@ -226,17 +227,17 @@ func TestSingleFromAnExportDoesNotShareTheDraft(t *testing.T) {
 	c := intoFiles(t, 1, to)
 	c.submit(noRetry)
 	c.release(100)
-	check(t, c.job.Suspend(t.Context()))
-	check(t, c.job.ExportSnapshot(t.Context(), "export"))
+	expect.NoError(t, c.job.Suspend(t.Context()))
+	expect.NoError(t, c.job.ExportSnapshot(t.Context(), "export"))
 	original := c.job
 	c.submit(ramjet.JobConfig{Name: "heir", FromSnapshot: "export"})
 	c.finish()
-	wantItems(t, contents(t, dir), numberLines(total))
+	expect.Items(t, contents(t, dir), numberLines(total))
 
-	check(t, os.Remove(filepath.Join(dir, "report")))
-	check(t, original.Resume(t.Context()))
-	check(t, original.Wait(t.Context()))
-	wantItems(t, contents(t, dir), numberLines(total))
+	expect.NoError(t, os.Remove(filepath.Join(dir, "report")))
+	expect.NoError(t, original.Resume(t.Context()))
+	expect.NoError(t, original.Wait(t.Context()))
+	expect.Items(t, contents(t, dir), numberLines(total))
 	wantNoLitter(t, dir)
 }
 
@@ -246,6 +247,6 @@ func TestACancelledJobLeavesTheOldFile(t *testing.T) {
 	c.submit(noRetry)
 	c.release(100)
 	c.snapshot()
-	check(t, c.job.Cancel(t.Context()))
-	wantItems(t, contents(t, dir), "old")
+	expect.NoError(t, c.job.Cancel(t.Context()))
+	expect.Items(t, contents(t, dir), "old")
 }

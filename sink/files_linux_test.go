@@ -6,15 +6,16 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
 // limitFileSize stands in for a full disk: until the test ends, no file can grow past the size.
 func limitFileSize(t *testing.T, size uint64) {
 	var old syscall.Rlimit
-	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &old))
-	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: old.Max}))
-	t.Cleanup(func() { check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &old)) })
+	expect.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &old))
+	expect.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: size, Max: old.Max}))
+	t.Cleanup(func() { expect.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &old)) })
 }
 
 func TestAFailedWriteNamesTheFile(t *testing.T) {
@@ -22,10 +23,10 @@ func TestAFailedWriteNamesTheFile(t *testing.T) {
 	dir, single := withOldReport(t)
 	for _, to := range []sink.Files[string]{single, sink.Lines(dir)} {
 		err := write(t, to, strings.Repeat("x", 9<<20))
-		if wantError(t, err, dir, hidden, "run_files_"); !errors.Is(err, syscall.EFBIG) {
+		if expect.Error(t, err, dir, hidden, "run_files_"); !errors.Is(err, syscall.EFBIG) {
 			t.Errorf("got %v, want the system's error", err)
 		}
-		wantItems(t, contents(t, dir), "old")
+		expect.Items(t, contents(t, dir), "old")
 		wantNoLitter(t, dir)
 	}
 }

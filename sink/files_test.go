@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -24,7 +25,7 @@ const hidden = ".uncommitted"
 func names(t *testing.T, dir string) (files []string) {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
-	check(t, err)
+	expect.NoError(t, err)
 	for _, entry := range entries {
 		if entry.Type().IsRegular() {
 			files = append(files, entry.Name())
@@ -38,7 +39,7 @@ func contents(t *testing.T, dir string) (texts []string) {
 	t.Helper()
 	for _, name := range names(t, dir) {
 		content, err := os.ReadFile(filepath.Join(dir, name))
-		check(t, err)
+		expect.NoError(t, err)
 		texts = append(texts, string(content))
 	}
 	return texts
@@ -53,24 +54,24 @@ func wantNoLitter(t *testing.T, dir string) {
 
 func TestEachRunWritesNewFiles(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "not", "there")
-	check(t, write(t, sink.Lines(dir)))
-	wantItems(t, contents(t, dir))
-	check(t, write(t, sink.Lines(dir), "a", "b"))
-	check(t, write(t, sink.Lines(dir), "c"))
-	wantItems(t, sorted(contents(t, dir)), "a\nb\n", "c\n")
+	expect.NoError(t, write(t, sink.Lines(dir)))
+	expect.Items(t, contents(t, dir))
+	expect.NoError(t, write(t, sink.Lines(dir), "a", "b"))
+	expect.NoError(t, write(t, sink.Lines(dir), "c"))
+	expect.Items(t, sorted(contents(t, dir)), "a\nb\n", "c\n")
 	wantNoLitter(t, dir)
 }
 
 func TestProcessorsAndStagesThatShareADirectoryLoseNoLine(t *testing.T) {
-	dir, want := t.TempDir(), upTo(100_000)
+	dir, want := t.TempDir(), expect.UpTo(100_000)
 	p := ramjet.NewPipeline(ramjet.Parallelism(4))
 	for half := range slices.Chunk(want, len(want)/2) {
 		p.ReadFrom(source.Items(half...)).Rebalance().Map(strconv.Itoa).WriteTo(sink.Lines(dir))
 	}
-	check(t, p.Run(t.Context()))
+	expect.NoError(t, p.Run(t.Context()))
 	got, err := ramjet.NewPipeline().ReadFrom(source.Files(dir)).TryMap(strconv.Atoi).Collect(t.Context())
-	check(t, err)
-	wantItems(t, sorted(got), want...)
+	expect.NoError(t, err)
+	expect.Items(t, sorted(got), want...)
 	wantNoLitter(t, dir)
 }
 
@@ -82,30 +83,30 @@ func TestAStreamsLinesAppearWhenTheyAreCommitted(t *testing.T) {
 		items <- "a"
 		synctest.Wait()
 		seen, err := ramjet.NewPipeline().ReadFrom(source.Files(dir).AllowEmpty()).Collect(ctx)
-		check(t, err)
-		wantItems(t, seen)
+		expect.NoError(t, err)
+		expect.Items(t, seen)
 		time.Sleep(time.Minute + time.Millisecond) // to between two commits
-		wantItems(t, contents(t, dir), "a\n")
+		expect.Items(t, contents(t, dir), "a\n")
 
 		items <- "never committed"
 		synctest.Wait()
 		cancel()
-		wantError(t, <-ended, "canceled")
-		wantItems(t, contents(t, dir), "a\n")
+		expect.Error(t, <-ended, "canceled")
+		expect.Items(t, contents(t, dir), "a\n")
 		wantNoLitter(t, dir)
 	})
 }
 
 func TestRollBySizeEndsAFileAtARecord(t *testing.T) {
 	dir := t.TempDir()
-	check(t, write(t, sink.Lines(dir).RollBySize(4), "a", "b", "c", "a long line", "def", "g"))
-	wantItems(t, contents(t, dir), "a\nb\n", "c\na long line\n", "def\n", "g\n")
+	expect.NoError(t, write(t, sink.Lines(dir).RollBySize(4), "a", "b", "c", "a long line", "def", "g"))
+	expect.Items(t, contents(t, dir), "a\nb\n", "c\na long line\n", "def\n", "g\n")
 }
 
 func TestNamesSortInTheOrderOfWriting(t *testing.T) {
 	dir, want := t.TempDir(), strings.Split("abcdefghijkl", "")
-	check(t, write(t, sink.Lines(dir).RollBySize(1), want...))
-	wantItems(t, strings.Fields(strings.Join(contents(t, dir), "")), want...)
+	expect.NoError(t, write(t, sink.Lines(dir).RollBySize(1), want...))
+	expect.Items(t, strings.Fields(strings.Join(contents(t, dir), "")), want...)
 }
 
 func TestRollByDateBeginsAFileWhenTheTextChanges(t *testing.T) {
@@ -117,8 +118,8 @@ func TestRollByDateBeginsAFileWhenTheTextChanges(t *testing.T) {
 			time.Sleep(6 * time.Millisecond)
 		}
 		close(items)
-		check(t, <-ended)
-		wantItems(t, contents(t, dir), "a\nb\n", "c\n")
+		expect.NoError(t, <-ended)
+		expect.Items(t, contents(t, dir), "a\nb\n", "c\n")
 		for i, name := range names(t, dir) {
 			date, _, _ := strings.Cut(name, "_")
 			wantText(t, date, "2000-01-01T000000.0"+strconv.Itoa(i))
@@ -139,9 +140,9 @@ func TestAFileThatIsLostBeforeItsCommitFailsTheJob(t *testing.T) {
 			items, ended := start(t.Context(), to(sink.Lines(dir)))
 			items <- "a"
 			synctest.Wait()
-			check(t, os.RemoveAll(filepath.Join(dir, hidden)))
+			expect.NoError(t, os.RemoveAll(filepath.Join(dir, hidden)))
 			close(items)
-			wantError(t, <-ended, "lost", filepath.Join(dir, hidden))
+			expect.Error(t, <-ended, "lost", filepath.Join(dir, hidden))
 		})
 	}
 }
@@ -153,17 +154,17 @@ func TestACommitReplacesNoFile(t *testing.T) {
 		items <- "a"
 		synctest.Wait()
 		path := filepath.Join(dir, names(t, filepath.Join(dir, hidden))[0]+".txt")
-		check(t, os.WriteFile(path, []byte("foreign"), 0o666))
+		expect.NoError(t, os.WriteFile(path, []byte("foreign"), 0o666))
 		close(items)
-		wantError(t, <-ended, "in the way", path)
-		wantItems(t, contents(t, dir), "foreign")
+		expect.Error(t, <-ended, "in the way", path)
+		expect.Items(t, contents(t, dir), "foreign")
 		wantNoLitter(t, dir)
 	})
 }
 
 func TestADirectoryThatCannotBeMadeFailsTheJob(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(path, nil, 0o666))
-	wantError(t, write(t, sink.Lines(path), "a"), path)
-	wantError(t, write(t, sink.Lines(filepath.Join(path, "below")), "a"), path)
+	expect.NoError(t, os.WriteFile(path, nil, 0o666))
+	expect.Error(t, write(t, sink.Lines(path), "a"), path)
+	expect.Error(t, write(t, sink.Lines(filepath.Join(path, "below")), "a"), path)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/ramjet/ramjet"
@@ -38,42 +37,11 @@ func start[T any](ctx context.Context, to core.Sink[T]) (items chan<- T, ended <
 	return in, result
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantItems[T comparable](t *testing.T, got []T, want ...T) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("got %d items, want %d:\n%v\n%v", len(got), len(want), got[:min(len(got), 30)], want[:min(len(want), 30)])
-	}
-}
-
 func wantText(t *testing.T, got, want string) {
 	t.Helper()
 	if got != want {
 		t.Errorf("got %.200q, want %.200q", got, want)
 	}
-}
-
-func wantError(t *testing.T, err error, mentions ...string) {
-	t.Helper()
-	for _, mention := range mentions {
-		if err == nil || !strings.Contains(err.Error(), mention) {
-			t.Errorf("got the error %v, want one that mentions %q", err, mention)
-		}
-	}
-}
-
-func upTo(n int) []int {
-	items := make([]int, n)
-	for i := range items {
-		items[i] = i
-	}
-	return items
 }
 
 func sorted[T cmp.Ordered](items []T) []T { return slices.Sorted(slices.Values(items)) }

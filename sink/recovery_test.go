@@ -11,6 +11,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
@@ -24,7 +25,7 @@ func intoDatabase(t *testing.T, parallelism int) (*cluster, *database) {
 
 func (db *database) wantAllOnce(t *testing.T) {
 	t.Helper()
-	wantItems(t, sorted(db.rows), upTo(total)...)
+	expect.Items(t, sorted(db.rows), expect.UpTo(total)...)
 	db.wantSettled(t)
 }
 
@@ -57,10 +58,10 @@ func TestTransactionsPileUpAndAreCommittedInOrder(t *testing.T) {
 		c.release(n)
 		c.failSnapshot()
 	}
-	wantItems(t, db.visible())
+	expect.Items(t, db.visible())
 	c.release(300)
 	c.snapshot()
-	wantItems(t, db.visible(), upTo(300)...)
+	expect.Items(t, db.visible(), expect.UpTo(300)...)
 	c.finish()
 	db.wantAllOnce(t)
 }
@@ -73,7 +74,7 @@ func TestRestoredTransactionsAreCommittedWhateverTheParallelism(t *testing.T) {
 		c.failSnapshot()
 		c.release(400)
 		c.crashInSnapshot()
-		wantItems(t, db.visible())
+		expect.Items(t, db.visible())
 		c.startMember(parallelism[1])
 		await(t, func() bool { return len(db.visible()) == 400 })
 		c.finish()
@@ -88,8 +89,8 @@ func TestCancelKeepsOnlyWhatASnapshotHeld(t *testing.T) {
 	c.snapshot()
 	c.release(200)
 	c.failSnapshot()
-	check(t, c.job.Cancel(t.Context()))
-	wantItems(t, sorted(db.rows), upTo(100)...)
+	expect.NoError(t, c.job.Cancel(t.Context()))
+	expect.Items(t, sorted(db.rows), expect.UpTo(100)...)
 	db.wantSettled(t)
 }
 
@@ -127,7 +128,7 @@ func TestOnlyEarlierExecutionsOfTheSameJobAreStale(t *testing.T) {
 	c.submit(noRetry)
 	for _, n := range []int{100, 200} {
 		c.release(n)
-		check(t, c.job.Restart(t.Context()))
+		expect.NoError(t, c.job.Restart(t.Context()))
 	}
 	c.finish()
 	c.submit(noRetry) // another job of the same name

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -19,7 +20,7 @@ import (
 // withOldReport returns a directory with a file, and a sink that replaces it.
 func withOldReport(t *testing.T) (string, sink.Files[string]) {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "report"), []byte("old"), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "report"), []byte("old"), 0o600))
 	return dir, sink.Lines(dir).Single("report")
 }
 
@@ -35,22 +36,22 @@ func numberLines(n int) string {
 func TestSingleReplacesTheFileInOrder(t *testing.T) {
 	dir, to := withOldReport(t)
 	p := ramjet.NewPipeline(ramjet.Parallelism(4))
-	p.ReadFrom(source.Items(upTo(50_000)...)).Map(strconv.Itoa).WriteTo(to)
-	check(t, p.Run(t.Context()))
-	wantItems(t, names(t, dir), "report")
+	p.ReadFrom(source.Items(expect.UpTo(50_000)...)).Map(strconv.Itoa).WriteTo(to)
+	expect.NoError(t, p.Run(t.Context()))
+	expect.Items(t, names(t, dir), "report")
 	wantText(t, contents(t, dir)[0], numberLines(50_000))
 	wantNoLitter(t, dir)
 
 	info, err := os.Stat(filepath.Join(dir, "report"))
-	if check(t, err); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+	if expect.NoError(t, err); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the private file now has the mode %v", info.Mode())
 	}
 }
 
 func TestSingleWithNoItemsIsAnEmptyFile(t *testing.T) {
 	dir, to := withOldReport(t)
-	check(t, write(t, to))
-	wantItems(t, contents(t, dir), "")
+	expect.NoError(t, write(t, to))
+	expect.Items(t, contents(t, dir), "")
 	wantNoLitter(t, dir)
 }
 
@@ -62,8 +63,8 @@ func TestACancelledRunLeavesTheOldFile(t *testing.T) {
 		items <- "new"
 		time.Sleep(time.Minute) // past many commits
 		cancel()
-		wantError(t, <-ended, "canceled")
-		wantItems(t, contents(t, dir), "old")
+		expect.Error(t, <-ended, "canceled")
+		expect.Items(t, contents(t, dir), "old")
 		wantNoLitter(t, dir)
 	})
 }
@@ -76,8 +77,8 @@ func TestARunThatFailsElsewhereLeavesTheOldFile(t *testing.T) {
 			time.Sleep(time.Minute)
 			return errBroken
 		}))
-		wantError(t, p.Run(t.Context()), "broken")
-		wantItems(t, contents(t, dir), "old")
+		expect.Error(t, p.Run(t.Context()), "broken")
+		expect.Items(t, contents(t, dir), "old")
 		wantNoLitter(t, dir)
 	})
 }
@@ -88,10 +89,10 @@ func TestAnotherRunsDraftIsNeitherPublishedNorRemoved(t *testing.T) {
 		items, ended := start(t.Context(), to)
 		items <- "slow"
 		time.Sleep(time.Minute)
-		check(t, write(t, to, "quick"))
-		wantItems(t, contents(t, dir), "quick\n")
+		expect.NoError(t, write(t, to, "quick"))
+		expect.Items(t, contents(t, dir), "quick\n")
 		close(items)
-		check(t, <-ended)
-		wantItems(t, contents(t, dir), "slow\n")
+		expect.NoError(t, <-ended)
+		expect.Items(t, contents(t, dir), "slow\n")
 	})
 }

@@ -9,21 +9,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
 func listen(t *testing.T) (_ net.Listener, address string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	return listener, listener.Addr().String()
 }
 
 func accept(t *testing.T, listener net.Listener) net.Conn {
 	conn, err := listener.Accept()
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	check(t, conn.SetDeadline(time.Now().Add(10*time.Second)))
+	expect.NoError(t, conn.SetDeadline(time.Now().Add(10*time.Second)))
 	return conn
 }
 
@@ -31,7 +32,7 @@ func wantNext(t *testing.T, conn net.Conn, want string) {
 	t.Helper()
 	got := make([]byte, len(want))
 	_, err := io.ReadFull(conn, got)
-	check(t, err)
+	expect.NoError(t, err)
 	wantText(t, string(got), want)
 }
 
@@ -49,15 +50,15 @@ func TestSocketSendsEachLineAtOnceAndCloses(t *testing.T) {
 		items <- "b"
 		close(items)
 		rest, err := io.ReadAll(conn)
-		check(t, err)
+		expect.NoError(t, err)
 		wantText(t, string(rest), want[1])
-		check(t, <-ended)
+		expect.NoError(t, <-ended)
 	}
 }
 
 func TestACharacterThatTheCharsetLacksFailsTheJob(t *testing.T) {
 	_, address := listen(t)
-	wantError(t, write(t, sink.Socket[string](address).Charset("latin1"), strings.Repeat("é", 5000)+"€"), "latin1", "€")
+	expect.Error(t, write(t, sink.Socket[string](address).Charset("latin1"), strings.Repeat("é", 5000)+"€"), "latin1", "€")
 }
 
 func TestCancelInterruptsABlockedWrite(t *testing.T) {
@@ -75,10 +76,10 @@ func TestCancelInterruptsABlockedWrite(t *testing.T) {
 func TestABrokenOrRefusedConnectionFailsTheJob(t *testing.T) {
 	listener, address := listen(t)
 	items, ended := start(t.Context(), sink.Socket[string](address))
-	check(t, accept(t, listener).Close())
+	expect.NoError(t, accept(t, listener).Close())
 	items <- strings.Repeat("x", 32<<20)
-	wantError(t, <-ended, address, "write")
+	expect.Error(t, <-ended, address, "write")
 
-	check(t, listener.Close())
-	wantError(t, write(t, sink.Socket[int](address), 1), address, "refused")
+	expect.NoError(t, listener.Close())
+	expect.Error(t, write(t, sink.Socket[int](address), 1), address, "refused")
 }

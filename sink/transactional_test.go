@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
 func TestABatchIsOneTransaction(t *testing.T) {
-	db, want := newDatabase(), upTo(10_000)
-	check(t, write(t, db.sink(), want...))
-	wantItems(t, db.rows, want...)
-	wantItems(t, db.committed, db.begun[0])
+	db, want := newDatabase(), expect.UpTo(10_000)
+	expect.NoError(t, write(t, db.sink(), want...))
+	expect.Items(t, db.rows, want...)
+	expect.Items(t, db.committed, db.begun[0])
 	db.wantSettled(t)
 }
 
@@ -26,9 +27,9 @@ func TestAnIdleSinkBeginsNoTransaction(t *testing.T) {
 		time.Sleep(time.Minute)
 		items <- 7
 		time.Sleep(time.Minute)
-		wantItems(t, db.visible(), 7)
+		expect.Items(t, db.visible(), 7)
 		close(items)
-		check(t, <-ended)
+		expect.NoError(t, <-ended)
 		if len(db.begun) != 1 || len(db.prefixes) != 1 {
 			t.Errorf("began %q and aborted under %q, want one of each", db.begun, db.prefixes)
 		}
@@ -40,8 +41,8 @@ func TestAFailedRunLeavesNoTransaction(t *testing.T) {
 		t.Run(method, func(t *testing.T) {
 			db := newDatabase()
 			db.faults[method] = []int{1}
-			wantError(t, write(t, db.sink().LocalParallelism(2), upTo(5000)...), `"db"`, method+" is broken")
-			wantItems(t, db.rows)
+			expect.Error(t, write(t, db.sink().LocalParallelism(2), expect.UpTo(5000)...), `"db"`, method+" is broken")
+			expect.Items(t, db.rows)
 			db.wantSettled(t)
 		})
 	}
@@ -57,12 +58,12 @@ func (c slowConnection) Write(ctx context.Context, items []int) error {
 
 func TestASlowSinkStillGetsLargeWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		db, want := newDatabase(), upTo(100_000)
-		check(t, write(t, sink.Transactional("slow", func(ctx core.Context) (slowConnection, error) {
+		db, want := newDatabase(), expect.UpTo(100_000)
+		expect.NoError(t, write(t, sink.Transactional("slow", func(ctx core.Context) (slowConnection, error) {
 			c, err := db.connect(ctx)
 			return slowConnection{c}, err
 		}), want...))
-		wantItems(t, db.rows, want...)
+		expect.Items(t, db.rows, want...)
 		if full := len(want) / slices.Max(db.writes); len(db.writes) > 2*full {
 			t.Errorf("%d writes, where %d full ones would do", len(db.writes), full)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -25,7 +26,7 @@ func wantAsPrintln[T any](t *testing.T, items ...T) {
 	for _, item := range items {
 		fmt.Fprintln(&want, item)
 	}
-	check(t, write(t, sink.Writer[T](&got), items...))
+	expect.NoError(t, write(t, sink.Writer[T](&got), items...))
 	wantText(t, got.String(), want.String())
 }
 
@@ -33,7 +34,7 @@ func TestWriterPrintsAsPrintln(t *testing.T) {
 	wantAsPrintln(t, "a", "", "100%", strings.Repeat("x", 1<<20), "b")
 	wantAsPrintln(t, shout("a"))
 	wantAsPrintln[any](t, nil, 1.5, time.Second, errBroken, []byte("a"), struct{ A, B int }{1, 2})
-	wantAsPrintln(t, upTo(50_000)...)
+	wantAsPrintln(t, expect.UpTo(50_000)...)
 }
 
 func TestWriterHoldsNoLineBack(t *testing.T) {
@@ -44,7 +45,7 @@ func TestWriterHoldsNoLineBack(t *testing.T) {
 		synctest.Wait()
 		wantText(t, got.String(), "1\n")
 		close(items)
-		check(t, <-ended)
+		expect.NoError(t, <-ended)
 	})
 }
 
@@ -59,7 +60,7 @@ func TestStagesThatShareAWriterWriteWholeLines(t *testing.T) {
 	}))
 	a, b := strings.Repeat("a", 99), strings.Repeat("b", 76)
 	repeat := func(line string) []string { return strings.Fields(strings.Repeat(line+" ", count)) }
-	check(t, pipe(to, source.Items(repeat(a)...), source.Items(repeat(b)...)).Run(t.Context()))
+	expect.NoError(t, pipe(to, source.Items(repeat(a)...), source.Items(repeat(b)...)).Run(t.Context()))
 	if len(seen) != 2 || seen[a+"\n"] != count || seen[b+"\n"] != count {
 		t.Errorf("the lines are %v", seen)
 	}
@@ -67,6 +68,6 @@ func TestStagesThatShareAWriterWriteWholeLines(t *testing.T) {
 
 func TestAWriteErrorFailsTheJob(t *testing.T) {
 	to := sink.Writer[string](writerFunc(func(string) error { return errBroken }))
-	wantError(t, write(t, to, "short"), "writer", "broken")
-	wantError(t, write(t, to, strings.Repeat("long", 1<<20)), "writer", "broken")
+	expect.Error(t, write(t, to, "short"), "writer", "broken")
+	expect.Error(t, write(t, to, strings.Repeat("long", 1<<20)), "writer", "broken")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -49,7 +50,7 @@ func TestAPartitionThatIsBehindIsNotIdle(t *testing.T) {
 		for processors := 1; processors <= 3; processors++ {
 			arrival = time.Now().Add(time.Second)
 			stage := read(src.Distributed(processors)).WithNativeTimestamps(0, ramjet.IdleAfter(time.Millisecond))
-			wantItems(t, collect(t, countPer(stage, 100*time.Millisecond)), 1, 1)
+			expect.Items(t, collect(t, countPer(stage, 100*time.Millisecond)), 1, 1)
 		}
 	})
 }
@@ -82,7 +83,7 @@ func TestOnlyTheFirstPartitionsStartAtTheFirstListing(t *testing.T) {
 		buf.AddUnixMilli(*pos, 0)
 		buf.Close()
 	}, "old", "new").FirstListing(startingAt(5, "old"))
-	wantItems(t, collect(t, read(src)), 5, 0)
+	expect.Items(t, collect(t, read(src)), 5, 0)
 }
 
 func TestNumberedPartitionsAreSpreadEvenly(t *testing.T) {
@@ -95,5 +96,5 @@ func TestNumberedPartitionsAreSpreadEvenly(t *testing.T) {
 	for _, reader := range tp.readers {
 		shares[reader]++
 	}
-	wantItems(t, shares[:], 3, 3, 3, 3)
+	expect.Items(t, shares[:], 3, 3, 3, 3)
 }

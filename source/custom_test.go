@@ -13,6 +13,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -36,7 +37,7 @@ func TestClosingTheBufferEndsTheSource(t *testing.T) {
 			return nil
 		}))
 		for range 2 { // each run has a state of its own
-			wantItems(t, collect(t, stage), upTo(5000)...)
+			expect.Items(t, collect(t, stage), expect.UpTo(5000)...)
 		}
 	}
 }
@@ -50,8 +51,8 @@ func TestTimestampedStreamGivesEventTimes(t *testing.T) {
 			buf.Close()
 			return nil
 		})
-	wantItems(t, collect(t, read(src)), upTo(6)...)
-	wantItems(t, collect(t, countPer(read(src).WithNativeTimestamps(0), 10*time.Millisecond)), 2, 1, 3)
+	expect.Items(t, collect(t, read(src)), expect.UpTo(6)...)
+	expect.Items(t, collect(t, countPer(read(src).WithNativeTimestamps(0), 10*time.Millisecond)), 2, 1, 3)
 }
 
 func TestAddingAfterCloseFailsTheJob(t *testing.T) {
@@ -60,7 +61,7 @@ func TestAddingAfterCloseFailsTheJob(t *testing.T) {
 		buf.Add(1)
 		buf.Close()
 	}))
-	wantError(t, failure(t, read(src)), "sloppy", "after it closed")
+	expect.Error(t, failure(t, read(src)), "sloppy", "after it closed")
 }
 
 func TestEveryGlobalIndexIsCreatedOnce(t *testing.T) {
@@ -73,8 +74,8 @@ func TestEveryGlobalIndexIsCreatedOnce(t *testing.T) {
 		})
 	got := collect(t, read(src.Distributed(3)))
 	slices.SortFunc(got, func(a, b place) int { return a.index - b.index })
-	wantItems(t, got, place{0, 3}, place{1, 3}, place{2, 3})
-	wantItems(t, collect(t, read(src)), place{0, 1}) // Distributed returned a copy
+	expect.Items(t, got, place{0, 3}, place{1, 3}, place{2, 3})
+	expect.Items(t, collect(t, read(src)), place{0, 1}) // Distributed returned a copy
 }
 
 func TestDestroyRunsOnceForEachCreate(t *testing.T) {
@@ -99,7 +100,7 @@ func TestDestroyRunsOnceForEachCreate(t *testing.T) {
 			if _, err := read(src).Collect(ctx); !errors.Is(err, c.want) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
-			wantItems(t, destroyed[:], 1, 1, 1)
+			expect.Items(t, destroyed[:], 1, 1, 1)
 		})
 	}
 }
@@ -110,14 +111,14 @@ func TestDestroySkipsAFailedCreate(t *testing.T) {
 		FillBuffer(func(context.Context, int, *source.Buffer[int]) error { return nil }).
 		Destroy(func(index int) error { destroyed[index]++; return nil }).
 		Distributed(2)
-	wantError(t, failure(t, read(src)), "half", "broken")
-	wantItems(t, destroyed[:], 1, 0)
+	expect.Error(t, failure(t, read(src)), "half", "broken")
+	expect.Items(t, destroyed[:], 1, 0)
 }
 
 func TestAnErrorFromDestroyFailsTheJob(t *testing.T) {
 	src := source.Batch("leaky", noState).FillBuffer(fillWith((*source.Buffer[int]).Close)).
 		Destroy(func(struct{}) error { return errBroken })
-	wantError(t, failure(t, read(src)), "leaky", "broken")
+	expect.Error(t, failure(t, read(src)), "leaky", "broken")
 }
 
 func TestEmptyFillsBackOff(t *testing.T) {
@@ -133,7 +134,7 @@ func TestEmptyFillsBackOff(t *testing.T) {
 				buf.Close()
 			}
 		}))))
-		wantItems(t, pauses, 0, 25, 50, 100, 200, 400, 800, 1600, 3200, 5000, 5000, 0, 25)
+		expect.Items(t, pauses, 0, 25, 50, 100, 200, 400, 800, 1600, 3200, 5000, 5000, 0, 25)
 	})
 }
 
@@ -182,15 +183,15 @@ func TestSourcesFromProcessors(t *testing.T) {
 	plain, compare := supplier(core.EventTimePolicy{}), func(a, b time.Duration) int { return int(a - b) }
 	timestamped := source.StreamFromProcessorWithWatermarks("timestamped", supplier)
 
-	wantItems(t, collect(t, read(source.BatchFromProcessor("batch", plain)).LocalParallelism(2).Sort(compare)), 0, 0)
-	wantItems(t, collect(t, read(source.StreamFromProcessor("stream", plain))), 0)
-	wantItems(t, collect(t, read(timestamped)), 0)
-	wantItems(t, collect(t, read(timestamped).WithNativeTimestamps(time.Hour)), time.Hour)
+	expect.Items(t, collect(t, read(source.BatchFromProcessor("batch", plain)).LocalParallelism(2).Sort(compare)), 0, 0)
+	expect.Items(t, collect(t, read(source.StreamFromProcessor("stream", plain))), 0)
+	expect.Items(t, collect(t, read(timestamped)), 0)
+	expect.Items(t, collect(t, read(timestamped).WithNativeTimestamps(time.Hour)), time.Hour)
 	if closes.Load() != 5 {
 		t.Errorf("%d processors were closed, want 5", closes.Load())
 	}
-	wantError(t, failure(t, read(source.StreamFromProcessor("stream", plain)).Sort(compare)), "bounded")
-	wantError(t, failure(t, read(source.StreamFromProcessor("stream", plain)).WithNativeTimestamps(0)), "no timestamps")
+	expect.Error(t, failure(t, read(source.StreamFromProcessor("stream", plain)).Sort(compare)), "bounded")
+	expect.Error(t, failure(t, read(source.StreamFromProcessor("stream", plain)).WithNativeTimestamps(0)), "no timestamps")
 }
 
 func TestMistakesAreReportedBeforeAnythingRuns(t *testing.T) {
@@ -220,7 +221,7 @@ func TestMistakesAreReportedBeforeAnythingRuns(t *testing.T) {
 		{mistake(source.Socket("localhost:1").Charset("klingon")), `"klingon"`},
 		{mistake(source.Socket("localhost:1").Reconnect(0)), "Reconnect(0s)"},
 	} {
-		wantError(t, c.err, c.want)
+		expect.Error(t, c.err, c.want)
 	}
-	check(t, mistake(valid))
+	expect.NoError(t, mistake(valid))
 }

@@ -2,10 +2,7 @@ package source
 
 import (
 	"errors"
-	"fmt"
-	"slices"
 
-	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/internal/hzclient"
@@ -59,63 +56,6 @@ type Grid[T any] struct {
 
 // An opener gives a processor its collection, and the way to make items of what is stored there.
 type opener[T any] func(core.Context, gridSpec) (typed.View, typed.Reader[T], error)
-
-type gridSpec struct {
-	name  shard.Name
-	where predicate.Tree
-
-	remote bool
-	target hzclient.Target
-	steps  []string // what is done after where, in Explain's words
-
-	journal  bool
-	from     Position
-	skipLost bool
-
-	err error
-}
-
-func journalOf(space shard.Space, name string, from Position) gridSpec {
-	spec := gridSpec{name: shard.Name{Space: space, Text: name}, journal: true, from: from}
-	if from < FromOldest || from > FromContents {
-		spec.err = fmt.Errorf("there is no position %d", from)
-	}
-	return spec
-}
-
-func (s gridSpec) mistakes() error {
-	var target error
-	if s.remote {
-		target = s.target.Check()
-	} else if s.target != (hzclient.Target{}) {
-		target = errors.New("DataConnection and ClientConfig are only for remote sources, such as RemoteMapJournalEvents; this one reads the member's own grid")
-	}
-	return errors.Join(s.err, target, s.name.Check(), s.where.Err())
-}
-
-func (s gridSpec) permissions() []access.Permission {
-	if s.remote {
-		return s.target.Permissions()
-	}
-	return []access.Permission{s.name.Permission(access.Read)}
-}
-
-// stage returns the default name of the source's stage.
-func (s gridSpec) stage() string {
-	kind := string(s.name.Space)
-	if s.remote {
-		kind = "remote-" + kind
-	}
-	if s.journal {
-		kind += "-journal"
-	}
-	return fmt.Sprintf("%s(%s)", kind, s.name.Text)
-}
-
-// local returns the collection of the member's grid.
-func (s gridSpec) local(ctx core.Context) (*shard.Collection, error) {
-	return (*shard.Service)(ctx.Grid).Collection(s.name)
-}
 
 // An openMap is a map or cache, of the member's grid or another cluster.
 type openMap[K, V any] struct {
@@ -188,13 +128,6 @@ func (g Grid[T]) Select[R any](fn func(T) (R, bool)) core.Source[R] {
 	return gridVertex(g.spec.selecting(fn != nil), selectFrom(g.open, fn))
 }
 
-func (s gridSpec) selecting(hasFunction bool) gridSpec {
-	if !hasFunction {
-		s.err = nilFunction("select")
-	}
-	return s.then("Select")
-}
-
 func selectFrom[T, R any](open opener[T], fn func(T) (R, bool)) opener[R] {
 	return func(ctx core.Context, spec gridSpec) (typed.View, typed.Reader[R], error) {
 		view, read, err := open(ctx, spec)
@@ -243,39 +176,4 @@ func (open opener[T]) filtered(ctx core.Context, spec gridSpec) (typed.Reader[T]
 		return nil, err
 	}
 	return read.Where(view, spec.where)
-}
-
-// byOwner returns a supplier that gives each processor its share of the units, partitions or shards, that its member holds.
-// Those of a member that is not in the execution are spread over all.
-func byOwner[P any](units int, create func(ctx core.Context, units []int) (P, error)) core.Supplier[P] {
-	return core.MetaSupplier(func(job core.Context) ([][]int, error) {
-		shares := make([][]int, job.MemberCount)
-		var members [shard.Shards]int
-		for s := range members {
-			members[s] = memberOf(job, s)
-		}
-		for unit := range units {
-			member := members[shard.Of(unit)]
-			shares[member] = append(shares[member], unit)
-		}
-		return shares, nil
-	}, func(_ core.Context, share []int) (func(core.Context) (P, error), error) {
-		return func(ctx core.Context) (P, error) {
-			var own []int
-			for i := ctx.LocalIndex; i < len(share); i += ctx.LocalParallelism {
-				own = append(own, share[i])
-			}
-			return create(ctx, own)
-		}, nil
-	})
-}
-
-// memberOf returns the index of the member that is to read a shard.
-func memberOf(job core.Context, s int) int {
-	if job.MemberCount > 1 {
-		if owner := slices.Index(job.MemberIDs, (*shard.Service)(job.Grid).Owner(s)); owner >= 0 {
-			return owner
-		}
-	}
-	return s % job.MemberCount
 }

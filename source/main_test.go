@@ -5,14 +5,13 @@ import (
 	"errors"
 	"flag"
 	"log/slog"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/window"
@@ -36,7 +35,7 @@ func read[T any](src core.Source[T]) ramjet.Stage[T] { return newPipeline().Read
 func collect[T any](t *testing.T, stage ramjet.Stage[T]) []T {
 	t.Helper()
 	items, err := stage.Collect(t.Context())
-	check(t, err)
+	expect.NoError(t, err)
 	return items
 }
 
@@ -51,37 +50,6 @@ func mistake[T any](src core.Source[T]) error {
 	p.ReadFrom(src).WriteTo(sink.Discard[T]())
 	_, err := p.Explain()
 	return err
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantItems[T comparable](t *testing.T, got []T, want ...T) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("got %d items, want %d:\n%.80v\n%.80v", len(got), len(want), got[:min(len(got), 30)], want[:min(len(want), 30)])
-	}
-}
-
-func wantError(t *testing.T, err error, mentions ...string) {
-	t.Helper()
-	for _, mention := range mentions {
-		if err == nil || !strings.Contains(err.Error(), mention) {
-			t.Errorf("got the error %v, want one that mentions %q", err, mention)
-		}
-	}
-}
-
-func upTo(n int) []int {
-	items := make([]int, n)
-	for i := range items {
-		items[i] = i
-	}
-	return items
 }
 
 func noState(core.Context) (struct{}, error) { return struct{}{}, nil }

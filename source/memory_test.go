@@ -7,19 +7,20 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
 func TestInMemorySourcesKeepOrder(t *testing.T) {
 	for _, n := range []int{0, 1, 1024, 1025, 50_000} {
-		want, ch := upTo(n), make(chan int, n)
+		want, ch := expect.UpTo(n), make(chan int, n)
 		for _, item := range want {
 			ch <- item
 		}
 		close(ch)
-		wantItems(t, collect(t, read(source.Items(want...))), want...)
-		wantItems(t, collect(t, read(source.Seq(slices.Values(want)))), want...)
-		wantItems(t, collect(t, read(source.Channel(ch))), want...)
+		expect.Items(t, collect(t, read(source.Items(want...))), want...)
+		expect.Items(t, collect(t, read(source.Seq(slices.Values(want)))), want...)
+		expect.Items(t, collect(t, read(source.Channel(ch))), want...)
 	}
 }
 
@@ -30,8 +31,8 @@ func TestABlockedSeqHoldsNoItemBack(t *testing.T) {
 				time.Sleep(time.Hour)
 			}
 		})))
-		wantItems(t, []int{j.next(time.Millisecond)}, 7)
-		check(t, <-j.ended)
+		expect.Items(t, []int{j.next(time.Millisecond)}, 7)
+		expect.NoError(t, <-j.ended)
 	})
 }
 
@@ -55,7 +56,7 @@ func TestSeqIsHeldBackByTheJobAndStopsWithIt(t *testing.T) {
 }
 
 func TestAPanicInASeqFailsTheJob(t *testing.T) {
-	wantError(t, failure(t, read(source.Seq(func(func(int) bool) { panic("no more") }))), "seq", "no more")
+	expect.Error(t, failure(t, read(source.Seq(func(func(int) bool) { panic("no more") }))), "seq", "no more")
 }
 
 func TestChannelPassesEachItemOnAtOnce(t *testing.T) {
@@ -65,7 +66,7 @@ func TestChannelPassesEachItemOnAtOnce(t *testing.T) {
 		for i := range 3 {
 			time.Sleep(time.Hour)
 			ch <- i
-			wantItems(t, []int{j.next(time.Microsecond)}, i)
+			expect.Items(t, []int{j.next(time.Microsecond)}, i)
 		}
 		j.stop()
 	})

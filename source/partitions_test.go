@@ -11,6 +11,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -77,27 +78,27 @@ func (tp *topic) fill(_ context.Context, reader int, partition string, pos *int,
 
 func TestAPartitionThatIsReadFirstMakesNoOtherLate(t *testing.T) {
 	for _, processors := range []int{1, 4} {
-		tp := newTopic(100).add("A", closed, upTo(1011)[1000:]...).add("B", closed, upTo(11)[1:]...)
+		tp := newTopic(100).add("A", closed, expect.UpTo(1011)[1000:]...).add("B", closed, expect.UpTo(11)[1:]...)
 		stage := read(tp.source().Distributed(processors)).WithNativeTimestamps(0)
-		wantItems(t, collect(t, countPer(stage, 100*time.Millisecond)), 10, 11)
+		expect.Items(t, collect(t, countPer(stage, 100*time.Millisecond)), 10, 11)
 	}
 }
 
 func TestPartitionsAreReadInTurn(t *testing.T) {
 	tp := newTopic(1).add("a", closed, 1, 4, 6, 8).add("b", closed, 2).add("c", closed).add("d", closed, 3, 5, 7)
-	wantItems(t, collect(t, read(tp.source())), 1, 2, 3, 4, 5, 6, 7, 8)
+	expect.Items(t, collect(t, read(tp.source())), 1, 2, 3, 4, 5, 6, 7, 8)
 }
 
 func TestEachPartitionHasOneReaderAndTheSameOnEveryRun(t *testing.T) {
 	var assignments [2]string
 	for run := range assignments {
-		tp, want := newTopic(3), upTo(200)
+		tp, want := newTopic(3), expect.UpTo(200)
 		for i, events := range slices.Collect(slices.Chunk(want, 10)) {
 			tp.add(fmt.Sprint(i), closed, events...)
 		}
 		got := collect(t, read(tp.source().Distributed(3)))
 		slices.Sort(got)
-		wantItems(t, got, want...)
+		expect.Items(t, got, want...)
 		busy := map[int]bool{}
 		for _, reader := range tp.readers {
 			busy[reader] = true
@@ -106,7 +107,7 @@ func TestEachPartitionHasOneReaderAndTheSameOnEveryRun(t *testing.T) {
 			t.Errorf("%d processors read and %d were destroyed, want 3", len(busy), tp.destroys)
 		}
 	}
-	wantItems(t, assignments[:1], assignments[1])
+	expect.Items(t, assignments[:1], assignments[1])
 }
 
 func TestNewPartitionsAreFoundAndClosedOnesStayClosed(t *testing.T) {
@@ -119,10 +120,10 @@ func TestNewPartitionsAreFoundAndClosedOnesStayClosed(t *testing.T) {
 		}
 		for i := range 8 {
 			tp.add(fmt.Sprint(i), closed, i)
-			wantItems(t, []int{j.next(1100 * time.Millisecond)}, i)
+			expect.Items(t, []int{j.next(1100 * time.Millisecond)}, i)
 		}
 		tp.add("keeps the source going", closed)
-		check(t, <-j.ended)
+		expect.NoError(t, <-j.ended)
 	})
 }
 
@@ -138,7 +139,7 @@ func TestTheSuccessorOfTheLastPartitionIsRead(t *testing.T) {
 			newest = min(newest+1, 2)
 			return nil
 		})
-	wantItems(t, collect(t, read(src)), 0, 1, 2)
+	expect.Items(t, collect(t, read(src)), 0, 1, 2)
 }
 
 func TestASilentPartitionHoldsTimeBackUntilItIsIdle(t *testing.T) {
@@ -147,7 +148,7 @@ func TestASilentPartitionHoldsTimeBackUntilItIsIdle(t *testing.T) {
 		j := start(t, countPer(read(tp.source()).WithNativeTimestamps(0, ramjet.IdleAfter(time.Second)), 10*time.Millisecond))
 		time.Sleep(900 * time.Millisecond)
 		tp.add("busy", open, 15)
-		wantItems(t, []int64{j.next(500 * time.Millisecond)}, 2)
+		expect.Items(t, []int64{j.next(500 * time.Millisecond)}, 2)
 		if waited := time.Since(began); waited < time.Second {
 			t.Errorf("the window closed after %v", waited)
 		}
@@ -159,7 +160,7 @@ func TestAProcessorWithNoPartitionHoldsNothingBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		src := newTopic(10).add("only", open, 1, 2, 15).source().Distributed(3)
 		j := start(t, countPer(read(src).WithNativeTimestamps(0, ramjet.IdleAfter(0)), 10*time.Millisecond))
-		wantItems(t, []int64{j.next(100 * time.Millisecond)}, 2)
+		expect.Items(t, []int64{j.next(100 * time.Millisecond)}, 2)
 		j.stop()
 	})
 }
@@ -168,6 +169,6 @@ func TestPartitionErrorsSayWhereTheyCameFrom(t *testing.T) {
 	builder, tp := source.TimestampedStream("topic", func(core.Context) (int, error) { return 0, nil }), newTopic(1).add("p7", open)
 	badList := func(context.Context, int) (map[string]int, error) { return nil, errBroken }
 	badFill := func(context.Context, int, string, *int, *source.TimestampedBuffer[int]) error { return errBroken }
-	wantError(t, failure(t, read(builder.Partitions(badList, tp.fill))), "listing", "broken")
-	wantError(t, failure(t, read(builder.Partitions(tp.list, badFill))), `"p7"`, "broken")
+	expect.Error(t, failure(t, read(builder.Partitions(badList, tp.fill))), "listing", "broken")
+	expect.Error(t, failure(t, read(builder.Partitions(tp.list, badFill))), `"p7"`, "broken")
 }

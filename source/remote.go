@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
@@ -84,12 +83,6 @@ func remote[T any](g Grid[T]) Remote[T] {
 	return Remote[T]{grid: g}
 }
 
-// elsewhere returns the spec for the same collection in another cluster.
-func (s gridSpec) elsewhere() gridSpec {
-	s.remote, s.target.Exclusive = true, s.journal
-	return s
-}
-
 // DataConnection names a [hazelcast.ClientConfig] among the member's data connections. All that name it share one
 // client, except that a job reads a journal through a client of its own.
 func (r Remote[T]) DataConnection(name string) Remote[T] {
@@ -149,31 +142,6 @@ func (r Remote[T]) queries() bool { return r.matches != nil && r.grid.spec.where
 
 func projectStep[R any](p query.Projection[R]) string {
 	return fmt.Sprint("Project ", predicate.Projection[R](p))
-}
-
-func (s gridSpec) then(step string) gridSpec {
-	s.steps = append(slices.Clip(s.steps), step)
-	return s
-}
-
-// note says what runs where. If the source sends a query, that has the predicate, and then the steps in sent.
-func (s gridSpec) note(queries bool, sent ...string) string {
-	var where []string
-	if !s.where.IsTrue() {
-		where = []string{fmt.Sprint("Where ", s.where)}
-	}
-	there, here := []string(nil), slices.Concat(where, s.steps)
-	if queries {
-		there, here = slices.Concat(where, sent), s.steps
-	}
-	note := "from " + s.target.String()
-	if len(there) > 0 {
-		note += "; on the remote members: " + strings.Join(there, ", ")
-	}
-	if len(here) > 0 {
-		note += "; here: " + strings.Join(here, ", ")
-	}
-	return note
 }
 
 // remoteShare returns the processor's share of a remote cluster's partitions.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/store"
 )
@@ -82,7 +83,7 @@ func submitWith[T comparable](t *testing.T, cfg ramjet.JobConfig, build func(*ra
 	t.Cleanup(j.closeMember)
 	var err error
 	j.Job, err = j.member.Submit(t.Context(), j.def, struct{}{}, cfg)
-	check(t, err)
+	expect.NoError(t, err)
 	return j
 }
 
@@ -93,12 +94,12 @@ func (j *submitted[T]) startMember(parallelism int) {
 		Options: []ramjet.Option{ramjet.Parallelism(parallelism)},
 		Logger:  slog.New(slog.NewTextHandler(&j.log, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
-	check(j.t, err)
+	expect.NoError(j.t, err)
 }
 
 func (j *submitted[T]) closeMember() {
 	if j.member != nil {
-		check(j.t, j.member.Close())
+		expect.NoError(j.t, j.member.Close())
 		j.member = nil
 	}
 }
@@ -108,12 +109,12 @@ func (j *submitted[T]) resumeOnNewMember(parallelism int) {
 	j.startMember(parallelism)
 	var err error
 	j.Job, err = j.member.Job(j.t.Context(), "job")
-	check(j.t, err)
+	expect.NoError(j.t, err)
 }
 
-func (j *submitted[T]) suspend() { j.t.Helper(); check(j.t, j.Suspend(j.t.Context())) }
-func (j *submitted[T]) resume()  { j.t.Helper(); check(j.t, j.Resume(j.t.Context())) }
-func (j *submitted[T]) restart() { j.t.Helper(); check(j.t, j.Restart(j.t.Context())) }
+func (j *submitted[T]) suspend() { j.t.Helper(); expect.NoError(j.t, j.Suspend(j.t.Context())) }
+func (j *submitted[T]) resume()  { j.t.Helper(); expect.NoError(j.t, j.Resume(j.t.Context())) }
+func (j *submitted[T]) restart() { j.t.Helper(); expect.NoError(j.t, j.Restart(j.t.Context())) }
 
 func (j *submitted[T]) awaitCount(n int) {
 	j.t.Helper()
@@ -126,5 +127,5 @@ func (j *submitted[T]) awaitCount(n int) {
 func (j *submitted[T]) expect(want ...T) {
 	j.t.Helper()
 	j.awaitCount(len(want))
-	wantItems(j.t, j.all(), want...)
+	expect.Items(j.t, j.all(), want...)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -46,7 +47,7 @@ func TestAStreamWithNoSnapshotStartsAfresh(t *testing.T) {
 	j.expect(0, 1)
 	j.restart()
 	j.expect(0, 1, 0, 1)
-	wantItems(t, []int32{creates.Load(), destroys.Load()}, 2, 1)
+	expect.Items(t, []int32{creates.Load(), destroys.Load()}, 2, 1)
 }
 
 func TestNoSnapshotOvertakesASlowRestore(t *testing.T) {
@@ -68,8 +69,8 @@ func TestNoSnapshotOvertakesASlowRestore(t *testing.T) {
 	j.awaitCount(100)
 	j.restart()
 	eventually(func() bool { return savedAfter.len() >= 3 })
-	wantItems(t, slices.Compact(savedAfter.all()), 100)
-	j.expect(upTo(100)...)
+	expect.Items(t, slices.Compact(savedAfter.all()), 100)
+	j.expect(expect.UpTo(100)...)
 }
 
 func TestRestoreGetsEveryStateThatIsNotNilAndPrecedesStart(t *testing.T) {
@@ -92,7 +93,7 @@ func TestRestoreGetsEveryStateThatIsNotNilAndPrecedesStart(t *testing.T) {
 		j.awaitCount(3)
 		j.restart()
 		j.awaitCount(6)
-		wantItems(t, []string{fmt.Sprint(calls.all()[3:])}, want)
+		expect.Items(t, []string{fmt.Sprint(calls.all()[3:])}, want)
 	}
 }
 
@@ -110,7 +111,7 @@ func TestAClosedBufferStaysClosed(t *testing.T) {
 	j.restart()
 	j.restart()
 	finish.Store(true)
-	check(t, j.Wait(t.Context()))
+	expect.NoError(t, j.Wait(t.Context()))
 	j.expect(0, 1)
 }
 
@@ -136,18 +137,18 @@ func (p *pacer) runTo(t *testing.T, items int) {
 
 func TestItemsResume(t *testing.T) {
 	var pace pacer
-	all := upTo(100_000)
+	all := expect.UpTo(100_000)
 	j := submit(t, func(p *ramjet.Pipeline) ramjet.Stage[int] { return p.ReadFrom(source.Items(all...)).Map(pace.hold) })
 	pace.runTo(t, 5000)
 	j.restart()
 	pace.runTo(t, len(all))
-	check(t, j.Wait(t.Context()))
+	expect.NoError(t, j.Wait(t.Context()))
 	j.expect(all...)
 }
 
 func TestFilesResumeInEveryForm(t *testing.T) {
 	t.Parallel()
-	all := upTo(130_000)
+	all := expect.UpTo(130_000)
 	files := tree{"large": numbered(all[:100_000], 128), "empty": ""}
 	for i := 100_000; i < len(all); i += 500 {
 		files[fmt.Sprint("small/", i)] = numbered(all[i:i+500], 8)
@@ -193,8 +194,8 @@ func TestFilesResumeInEveryForm(t *testing.T) {
 				j.resumeOnNewMember(4)
 			}
 			pace.runTo(t, len(all))
-			check(t, j.Wait(t.Context()))
-			wantItems(t, slices.Sorted(slices.Values(got.all())), all...)
+			expect.NoError(t, j.Wait(t.Context()))
+			expect.Items(t, slices.Sorted(slices.Values(got.all())), all...)
 			d.remove("late")
 		})
 	}
@@ -202,7 +203,7 @@ func TestFilesResumeInEveryForm(t *testing.T) {
 
 func TestEverySnapshotOfSharedFilesHasEachLineOnce(t *testing.T) {
 	const lines = 60_000
-	files, all := tree{}, upTo(lines)
+	files, all := tree{}, expect.UpTo(lines)
 	for i := 0; i < lines; i += 100 {
 		files[strconv.Itoa(i)] = numbered(all[i:i+100], 8)
 	}
@@ -220,7 +221,7 @@ func TestEverySnapshotOfSharedFilesHasEachLineOnce(t *testing.T) {
 			return strconv.Atoi(line)
 		}).Aggregate(aggregate.Sum(func(n int) int64 { return int64(n) }))
 	})
-	check(t, j.Wait(t.Context()))
+	expect.NoError(t, j.Wait(t.Context()))
 	j.expect(lines * (lines - 1) / 2)
 }
 
@@ -231,7 +232,7 @@ func TestFilesDoNotResumeInChangedInput(t *testing.T) {
 		"":            func(d logDir) { d.remove("a") }, // which has been read
 	} {
 		var pace pacer
-		all := upTo(100_000)
+		all := expect.UpTo(100_000)
 		d := newLogDir(t, tree{"a": numbered(all[:10], 8), "b": numbered(all[10:99_990], 8), "c": numbered(all[99_990:], 8)})
 		j := submit(t, from(source.Files(d.path).MapLines(func(_, line string) int {
 			n, _ := strconv.Atoi(line)
@@ -243,17 +244,17 @@ func TestFilesDoNotResumeInChangedInput(t *testing.T) {
 		pace.limit.Store(int64(len(all)))
 		err := errors.Join(j.Resume(t.Context()), j.Wait(t.Context()))
 		if mention != "" {
-			wantError(t, err, mention, d.file("c"))
+			expect.Error(t, err, mention, d.file("c"))
 			continue
 		}
-		check(t, err)
+		expect.NoError(t, err)
 		j.expect(all...)
 	}
 }
 
 func TestASingleFileResumes(t *testing.T) {
 	var pace pacer
-	all := upTo(100_000)
+	all := expect.UpTo(100_000)
 	d := newLogDir(t, tree{"a": numbered(all, 8)})
 	j := submit(t, from(source.Files(d.file("a")).MapLines(func(_, line string) int {
 		n, _ := strconv.Atoi(line)
@@ -273,8 +274,8 @@ func TestPartitionsResumeWithAnotherParallelism(t *testing.T) {
 	tp.add("a", closed, 5).add("b", closed, -1).add("c", closed, 6).add("d", closed, 7)
 	processors = 3
 	j.resumeOnNewMember(4)
-	check(t, j.Wait(t.Context()))
-	wantItems(t, slices.Sorted(slices.Values(j.all())), 1, 2, 3, 4, 5, 6, 7)
+	expect.NoError(t, j.Wait(t.Context()))
+	expect.Items(t, slices.Sorted(slices.Values(j.all())), 1, 2, 3, 4, 5, 6, 7)
 }
 
 // A cursor is a position that fill changes in place.
@@ -305,22 +306,22 @@ func TestPositionsAreAcknowledgedAsTheyWereSaved(t *testing.T) {
 	j := submit(t, from(cursors(&limit, 14, &acks)))
 	limit.Store(12)
 	j.expect(10, 11)
-	check(t, j.Snapshot(t.Context()))
-	check(t, j.Snapshot(t.Context()))
+	expect.NoError(t, j.Snapshot(t.Context()))
+	expect.NoError(t, j.Snapshot(t.Context()))
 	j.suspend()
-	wantItems(t, acks.all(), 10, 12)
+	expect.Items(t, acks.all(), 10, 12)
 	j.resume()
-	check(t, j.Snapshot(t.Context()))
+	expect.NoError(t, j.Snapshot(t.Context()))
 	limit.Store(14)
-	check(t, j.Wait(t.Context()))
+	expect.NoError(t, j.Wait(t.Context()))
 	j.expect(10, 11, 12, 13)
-	wantItems(t, acks.all(), 10, 12, 12, 14)
+	expect.Items(t, acks.all(), 10, 12, 12, 14)
 }
 
 func TestARunAcknowledgesWithoutSnapshots(t *testing.T) {
 	var limit atomic.Int64
 	var acks recorder[int]
 	limit.Store(3)
-	wantItems(t, collect(t, read(cursors(&limit, 3, &acks))))
-	wantItems(t, acks.all(), 3)
+	expect.Items(t, collect(t, read(cursors(&limit, 3, &acks))))
+	expect.Items(t, acks.all(), 3)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -26,17 +27,17 @@ func listen(t *testing.T) server { return listenAt(t, "127.0.0.1:0") }
 
 func listenAt(t *testing.T, address string) server {
 	listener, err := net.Listen("tcp", address)
-	check(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
-	check(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(patience)))
+	expect.NoError(t, listener.(*net.TCPListener).SetDeadline(time.Now().Add(patience)))
 	return server{t, listener, listener.Addr().String()}
 }
 
 func (s server) accept() *net.TCPConn {
 	conn, err := s.listener.Accept()
-	check(s.t, err)
+	expect.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = conn.Close() })
-	check(s.t, conn.SetDeadline(time.Now().Add(patience)))
+	expect.NoError(s.t, conn.SetDeadline(time.Now().Add(patience)))
 	return conn.(*net.TCPConn)
 }
 
@@ -55,11 +56,13 @@ func (s server) serve(texts ...string) server {
 
 func send(t *testing.T, conn net.Conn, text string) {
 	_, err := io.WriteString(conn, text)
-	check(t, err)
+	expect.NoError(t, err)
 }
 
 // reset breaks a connection.
-func reset(t *testing.T, conn *net.TCPConn) { check(t, errors.Join(conn.SetLinger(0), conn.Close())) }
+func reset(t *testing.T, conn *net.TCPConn) {
+	expect.NoError(t, errors.Join(conn.SetLinger(0), conn.Close()))
+}
 
 func TestSocketPassesALineOnAtOnceAndClosesOnCancel(t *testing.T) {
 	s := listen(t)
@@ -67,7 +70,7 @@ func TestSocketPassesALineOnAtOnceAndClosesOnCancel(t *testing.T) {
 	conn := s.accept()
 	for _, step := range [][2]string{{"a\n", "a"}, {"b\r", "b"}, {"\nc\n\xc3", "c"}, {"\xa9\n", "é"}} {
 		send(t, conn, step[0])
-		wantItems(t, []string{j.next(100 * time.Millisecond)}, step[1])
+		expect.Items(t, []string{j.next(100 * time.Millisecond)}, step[1])
 	}
 	j.stop()
 	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
@@ -78,23 +81,23 @@ func TestSocketPassesALineOnAtOnceAndClosesOnCancel(t *testing.T) {
 func TestSocketEndsWhenTheServerCloses(t *testing.T) {
 	long := strings.Repeat("x", 5<<20)
 	socket := source.Socket(listen(t).serve("a\nb", "", "a\n"+long+"\nb\n", "caf\xe9").address)
-	wantItems(t, collect(t, read(socket)), "a", "b")
-	wantItems(t, collect(t, read(socket)))
-	wantItems(t, collect(t, read(socket)), "a", long, "b")
-	wantItems(t, collect(t, read(socket.Charset("latin1"))), "café")
+	expect.Items(t, collect(t, read(socket)), "a", "b")
+	expect.Items(t, collect(t, read(socket)))
+	expect.Items(t, collect(t, read(socket)), "a", long, "b")
+	expect.Items(t, collect(t, read(socket.Charset("latin1"))), "café")
 }
 
 func TestEachSocketProcessorHasAConnection(t *testing.T) {
 	got := collect(t, read(source.Socket(listen(t).serve("a", "b", "c").address)).LocalParallelism(3))
 	slices.Sort(got)
-	wantItems(t, got, "a", "b", "c")
+	expect.Items(t, got, "a", "b", "c")
 }
 
 func TestAnInvalidLineFromASocket(t *testing.T) {
 	s := listen(t).serve("a\n\xff\nb", "a\n\xff\nb")
-	wantError(t, failure(t, read(source.Socket(s.address).Reconnect(time.Millisecond))), s.address, "line 2", "Charset")
+	expect.Error(t, failure(t, read(source.Socket(s.address).Reconnect(time.Millisecond))), s.address, "line 2", "Charset")
 	var letters []core.DeadLetter
-	wantItems(t, collect(t, withDeadLetters(read(source.Socket(s.address)), &letters)), "a", "b")
+	expect.Items(t, collect(t, withDeadLetters(read(source.Socket(s.address)), &letters)), "a", "b")
 	if len(letters) != 1 || letters[0].Item != "\xff" || letters[0].Origin != s.address+":2" {
 		t.Errorf("the dead letters are %q", letters)
 	}
@@ -104,10 +107,10 @@ func TestABrokenOrRefusedConnectionFailsTheJob(t *testing.T) {
 	s := listen(t)
 	j := start(t, read(source.Socket(s.address)))
 	reset(t, s.accept())
-	wantError(t, <-j.ended, s.address, "reset")
+	expect.Error(t, <-j.ended, s.address, "reset")
 
-	check(t, s.listener.Close())
-	wantError(t, failure(t, read(source.Socket(s.address))), s.address, "refused")
+	expect.NoError(t, s.listener.Close())
+	expect.Error(t, failure(t, read(source.Socket(s.address))), s.address, "refused")
 }
 
 func TestReconnect(t *testing.T) {
@@ -117,23 +120,23 @@ func TestReconnect(t *testing.T) {
 	send(t, conn, "a\ncut off")
 	got := []string{j.next(patience)}
 
-	check(t, s.listener.Close())
+	expect.NoError(t, s.listener.Close())
 	reset(t, conn)
 	time.Sleep(20 * time.Millisecond) // some dials are refused
 	listenAt(t, s.address).serve("b\nc", "\xff\xfed\x00")
-	wantItems(t, append(got, j.next(patience), j.next(patience), j.next(patience)), "a", "b", "c", "d")
+	expect.Items(t, append(got, j.next(patience), j.next(patience), j.next(patience)), "a", "b", "c", "d")
 	j.stop()
 }
 
 func TestCancelInterruptsThePauseBeforeReconnecting(t *testing.T) {
 	j := start(t, read(source.Socket(listen(t).serve("a").address).Reconnect(time.Hour)))
-	wantItems(t, []string{j.next(patience)}, "a")
+	expect.Items(t, []string{j.next(patience)}, "a")
 	j.stop()
 }
 
 func TestReconnectGivesUpOnWhatCannotMend(t *testing.T) {
 	t.Parallel()
 	s := listen(t).serve(strings.Repeat("x", source.MaxLineBytes+1))
-	wantError(t, failure(t, read(source.Socket(s.address).Reconnect(time.Millisecond))), s.address, "64 MiB")
-	wantError(t, failure(t, read(source.Socket("127.0.0.1:99999").Reconnect(time.Millisecond))), "invalid port")
+	expect.Error(t, failure(t, read(source.Socket(s.address).Reconnect(time.Millisecond))), s.address, "64 MiB")
+	expect.Error(t, failure(t, read(source.Socket("127.0.0.1:99999").Reconnect(time.Millisecond))), "invalid port")
 }

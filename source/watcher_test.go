@@ -12,6 +12,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -24,24 +25,26 @@ type logDir struct {
 func newLogDir(t *testing.T, files tree) logDir { return logDir{t, files.write(t)} }
 
 func (d logDir) file(name string) string { return filepath.Join(d.path, name) }
-func (d logDir) remove(name string)      { check(d.t, os.Remove(d.file(name))) }
-func (d logDir) rename(from, to string)  { check(d.t, os.Rename(d.file(from), d.file(to))) }
+func (d logDir) remove(name string)      { expect.NoError(d.t, os.Remove(d.file(name))) }
+func (d logDir) rename(from, to string)  { expect.NoError(d.t, os.Rename(d.file(from), d.file(to))) }
 func (d logDir) copy(from, to string)    { d.write(to, d.read(from)) }
 
 // write truncates the file first.
-func (d logDir) write(name, text string) { check(d.t, os.WriteFile(d.file(name), []byte(text), 0o666)) }
+func (d logDir) write(name, text string) {
+	expect.NoError(d.t, os.WriteFile(d.file(name), []byte(text), 0o666))
+}
 
 func (d logDir) append(name, text string) {
 	f, err := os.OpenFile(d.file(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	check(d.t, err)
+	expect.NoError(d.t, err)
 	_, err = f.WriteString(text)
-	check(d.t, err)
-	check(d.t, f.Close())
+	expect.NoError(d.t, err)
+	expect.NoError(d.t, f.Close())
 }
 
 func (d logDir) read(name string) string {
 	text, err := os.ReadFile(d.file(name))
-	check(d.t, err)
+	expect.NoError(d.t, err)
 	return string(text)
 }
 
@@ -84,7 +87,7 @@ func (w *watch) expect(lines ...string) {
 	w.catchUp()
 	w.job.restart() // which drains the pipeline
 	w.catchUp()
-	wantItems(w.t, w.job.all(), lines...)
+	expect.Items(w.t, w.job.all(), lines...)
 }
 
 func withFileName(file, line string) string { return file + ":" + line }
@@ -103,7 +106,7 @@ func TestAWatcherBeginsAtTheEndOrTheStart(t *testing.T) {
 		w.job.resume()
 		w.catchUp()
 		w.job.suspend()
-		wantItems(t, slices.Sorted(slices.Values(w.job.all())), want...)
+		expect.Items(t, slices.Sorted(slices.Values(w.job.all())), want...)
 	}
 }
 
@@ -248,7 +251,7 @@ func TestRotationsRepeatNothingAndSkipNothing(t *testing.T) {
 					w.job.expect("1", "2")
 					play(w, r)
 					w.expect(strings.Fields("1 2 " + r.want)...)
-					wantItems(t, w.job.log.all())
+					expect.Items(t, w.job.log.all())
 				})
 			}
 		}
@@ -288,7 +291,7 @@ func TestAFileIsFollowedOutOfTheDirectory(t *testing.T) {
 func TestAWatcherEntersNewSubdirectories(t *testing.T) {
 	d := newLogDir(t, tree{})
 	w := watchLogs(d, source.FileWatcher(d.path).Glob("**/*.log").MapLines(withFileName))
-	check(t, os.MkdirAll(d.file("x/y"), 0o777))
+	expect.NoError(t, os.MkdirAll(d.file("x/y"), 0o777))
 	d.write("x/y/a.log", "1\n")
 	w.expect("x/y/a.log:1")
 }
@@ -299,41 +302,41 @@ func TestBytesLostToTruncationAreReported(t *testing.T) {
 	w.job.expect("1")
 	d.write("a.log", "2\n")
 	w.expect("1", "2")
-	wantError(t, fmt.Errorf("%s", &w.job.log), "truncated", "a.log", "bytes=10")
+	expect.Error(t, fmt.Errorf("%s", &w.job.log), "truncated", "a.log", "bytes=10")
 }
 
 func TestAWatcherEndsWithItsDirectory(t *testing.T) {
 	d := newLogDir(t, tree{"a.log": "1\n"})
 	w := watchLogs(d, source.FileWatcher(d.path))
 	d.append("a.log", "2\n")
-	check(t, os.RemoveAll(d.path))
-	check(t, w.job.Wait(t.Context()))
+	expect.NoError(t, os.RemoveAll(d.path))
+	expect.NoError(t, w.job.Wait(t.Context()))
 	w.job.expect("2")
 }
 
 func TestAWatcherNeedsADirectory(t *testing.T) {
 	d := newLogDir(t, tree{"file": ""})
-	wantError(t, start(t, read(source.FileWatcher(d.file("missing")))).failure(), "missing")
-	wantError(t, start(t, read(source.FileWatcher(d.file("file")))).failure(), "no directory", "Glob")
-	wantError(t, mistake(source.FileWatcher(d.path).From(7)), "From(7)")
-	wantError(t, mistake(source.Files(d.path).From(source.FromCurrent)), "FileWatcher")
+	expect.Error(t, start(t, read(source.FileWatcher(d.file("missing")))).failure(), "missing")
+	expect.Error(t, start(t, read(source.FileWatcher(d.file("file")))).failure(), "no directory", "Glob")
+	expect.Error(t, mistake(source.FileWatcher(d.path).From(7)), "From(7)")
+	expect.Error(t, mistake(source.Files(d.path).From(source.FromCurrent)), "FileWatcher")
 }
 
 func TestAWatcherHandlesBadLinesAsFilesDoes(t *testing.T) {
 	long := strings.Repeat("x", 300_000)
 	d := newLogDir(t, tree{"a.log": long + "\n\xff\nb\n"})
 	files := source.FileWatcher(d.path).From(source.FromOldest)
-	wantError(t, start(t, read(files)).failure(), "a.log, line 2", "not valid")
+	expect.Error(t, start(t, read(files)).failure(), "a.log, line 2", "not valid")
 
 	var letters []core.DeadLetter
 	j := submit(t, func(p *ramjet.Pipeline) ramjet.Stage[string] { return withDeadLetters(p.ReadFrom(files), &letters) })
 	j.expect(long, "b")
 	j.suspend()
-	wantError(t, fmt.Errorf("%v", letters), "a.log:300001")
+	expect.Error(t, fmt.Errorf("%v", letters), "a.log:300001")
 
-	check(t, os.Truncate(d.file("a.log"), 0))
-	check(t, os.Truncate(d.file("a.log"), source.MaxLineBytes+1))
-	wantError(t, start(t, read(files)).failure(), "line 1", "MaxLineBytes")
+	expect.NoError(t, os.Truncate(d.file("a.log"), 0))
+	expect.NoError(t, os.Truncate(d.file("a.log"), source.MaxLineBytes+1))
+	expect.Error(t, start(t, read(files)).failure(), "line 1", "MaxLineBytes")
 }
 
 func TestAWatcherReadsMoreFilesThanItKeepsOpen(t *testing.T) {
@@ -350,17 +353,17 @@ func TestAWatcherReadsMoreFilesThanItKeepsOpen(t *testing.T) {
 	w.job.awaitCount(600)
 	got := w.job.all()
 	slices.SortFunc(got, func(a, b string) int { return eventTime(a).Compare(eventTime(b)) })
-	wantItems(t, got, strings.Fields(strings.Trim(fmt.Sprint(upTo(600)), "[]"))...)
+	expect.Items(t, got, strings.Fields(strings.Trim(fmt.Sprint(expect.UpTo(600)), "[]"))...)
 }
 
 func TestABacklogIsReadByEventTime(t *testing.T) {
 	const lines = 50_000
-	d := newLogDir(t, tree{"ahead": numbered(upTo(2 * lines)[lines:], 32), "behind": numbered(upTo(lines), 32)})
+	d := newLogDir(t, tree{"ahead": numbered(expect.UpTo(2 * lines)[lines:], 32), "behind": numbered(expect.UpTo(lines), 32)})
 	var got []int
 	numbers := ramjet.NewPipeline(ramjet.Parallelism(1)).ReadFrom(source.FileWatcher(d.path).From(source.FromOldest)).
 		WithTimestamps(eventTime, 0).TryMap(strconv.Atoi)
 	for n, err := range numbers.All(t.Context()) {
-		check(t, err)
+		expect.NoError(t, err)
 		if got = append(got, n); len(got) == 2*lines {
 			break
 		}
@@ -369,7 +372,7 @@ func TestABacklogIsReadByEventTime(t *testing.T) {
 		t.Errorf("%d lines were read ahead", early)
 	}
 	slices.Sort(got)
-	wantItems(t, got, upTo(2*lines)...)
+	expect.Items(t, got, expect.UpTo(2*lines)...)
 }
 
 func TestOnlyCurrentAndActiveFilesHoldEventTimeBack(t *testing.T) {
@@ -395,7 +398,7 @@ func TestAWatcherReportsAFileThatWasCompressedWhileItWasDown(t *testing.T) {
 	w.job.awaitCount(1)
 	w.job.suspend()
 	d.write("a.log.1.gz", "what a.log had, and more")
-	check(t, os.Chtimes(d.file("a.log.1.gz"), time.Time{}, time.Now().Add(time.Minute)))
+	expect.NoError(t, os.Chtimes(d.file("a.log.1.gz"), time.Time{}, time.Now().Add(time.Minute)))
 	d.remove("a.log")
 	d.write("a.log", "3\n")
 	w.job.resume()

@@ -17,6 +17,7 @@ import (
 	"github.com/ramjet/ramjet/bench/peers"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/hazelcast"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/freeport"
 	"github.com/ramjet/ramjet/source"
 )
@@ -32,7 +33,7 @@ func TestHazelcast(t *testing.T) {
 			events.await(t, 100)
 			c.on(t, "clear", in, compact)
 			if in.space == aCache { // whose journal goes too
-				wantMessage(t, job.Wait(t.Context()), in.name, "cleared")
+				expect.Error(t, job.Wait(t.Context()), in.name, "cleared")
 				return
 			}
 			wantAnyOrder(t, events.await(t, 200)[100:], mapped(customers(0, 100), func(c Customer) event {
@@ -59,7 +60,7 @@ type jvm struct {
 
 func startHazelcast(t *testing.T) *hazelcastCluster {
 	programs, err := peers.Build(t.Context())
-	must(t, err)
+	expect.NoError(t, err)
 	// The tests are too short to repay the optimising compiler.
 	flags := []string{"-Xmx768m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xbootclasspath/a:" + fetchJCache(t)}
 	c := &hazelcastCluster{ports: [2]string{strconv.Itoa(freeport.Next()), strconv.Itoa(freeport.Next())}}
@@ -67,7 +68,7 @@ func startHazelcast(t *testing.T) *hazelcastCluster {
 		cmd := programs.Command(t.Context(), "peers.RemoteMember", flags, c.ports[member], c.ports[0])
 		cmd.Stderr = os.Stderr
 		started := &jvm{cmd, ok(cmd.StdinPipe()), bufio.NewReader(ok(cmd.StdoutPipe()))}
-		must(t, cmd.Start())
+		expect.NoError(t, cmd.Start())
 		t.Cleanup(func() { _ = cmd.Wait() })
 		return started
 	}
@@ -130,7 +131,7 @@ func (c *hazelcastCluster) Read(t testing.TB, from collection) []Customer {
 
 func (c *hazelcastCluster) Kill(t testing.TB) {
 	c.command(t, "settle", "2")
-	must(t, c.members[1].Process.Kill())
+	expect.NoError(t, c.members[1].Process.Kill())
 }
 
 func (c *hazelcastCluster) Revive(t testing.TB) {

@@ -9,13 +9,13 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
@@ -119,14 +119,14 @@ func define[T any](from core.Source[T], to core.Sink[T]) *ramjet.JobDefinition[s
 func submit(t *testing.T, m *ramjet.Member, def *ramjet.JobDefinition[string], name string) *ramjet.Job {
 	t.Helper()
 	job, err := m.Submit(t.Context(), def, "", ramjet.JobConfig{Name: name, SnapshotInterval: 200 * time.Millisecond})
-	must(t, err)
+	expect.NoError(t, err)
 	return job
 }
 
 func collect[T any](t *testing.T, m *ramjet.Member, from core.Source[T]) []T {
 	t.Helper()
 	all, err := m.NewPipeline().ReadFrom(from).Collect(t.Context())
-	must(t, err)
+	expect.NoError(t, err)
 	return all
 }
 
@@ -135,31 +135,14 @@ func failure[T any](t *testing.T, m *ramjet.Member, from core.Source[T]) error {
 	return err
 }
 
-// A recorder keeps all that a job writes, repeats included.
-type recorder[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
+type recorder[T any] struct{ expect.Recorder[T] }
 
-func (r *recorder[T]) sink() core.Sink[T] {
-	return sink.Func(func(item T) error {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.items = append(r.items, item)
-		return nil
-	})
-}
-
-func (r *recorder[T]) all() []T {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.items)
-}
+func (r *recorder[T]) sink() core.Sink[T] { return sink.Func(r.Add) }
 
 func (r *recorder[T]) await(t *testing.T, n int) []T {
 	t.Helper()
-	eventually(t, func() bool { return len(r.all()) >= n }, func() any { return fmt.Sprint(len(r.all()), " of ", n, " items") })
-	return r.all()
+	eventually(t, func() bool { return len(r.All()) >= n }, func() any { return fmt.Sprint(len(r.All()), " of ", n, " items") })
+	return r.All()
 }
 
 // patience outlasts the client's own timeout, so that a test shows its error.
@@ -171,13 +154,6 @@ func eventually(t *testing.T, done func() bool, state func() any) {
 		if time.Now().After(deadline) {
 			t.Fatalf("still waiting, with %.300v", fmt.Sprint(state()))
 		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -208,13 +184,4 @@ func sorted[T any](items []T) []string {
 func wantAnyOrder[T any](t *testing.T, got, wanted []T) {
 	t.Helper()
 	want(t, sorted(got), sorted(wanted))
-}
-
-func wantMessage(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one with %q", err, part)
-		}
-	}
 }

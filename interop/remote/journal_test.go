@@ -21,6 +21,7 @@ import (
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/window"
@@ -68,7 +69,7 @@ func testJournalEvents(t *testing.T, c cluster) {
 		if in.space == aCache {
 			to = sink.RemoteCacheEvents[int64, Customer](in.name)
 		}
-		must(t, write(t, m, to.DataConnection("crm"), event{Kind: grid.Updated, Key: 1, New: french}, event{Kind: grid.Removed, Key: 1}))
+		expect.NoError(t, write(t, m, to.DataConnection("crm"), event{Kind: grid.Updated, Key: 1, New: french}, event{Kind: grid.Removed, Key: 1}))
 		want(t, oldest.await(t, 8)[6:], []event{{Kind: grid.Updated, Key: 1, Old: moved, New: french}, {Kind: grid.Removed, Key: 1, Old: french}})
 	})
 }
@@ -112,23 +113,23 @@ func testJournalLoss(t *testing.T, c cluster) {
 		m, all := start(t, c, 1), customers(0, 3000)
 		_, strict := follow(t, m, "strict", in.journal(source.FromCurrent))
 		kept, lenient := follow(t, m, "lenient", in.journal(source.FromCurrent).SkipLost())
-		must(t, errors.Join(strict.Suspend(t.Context()), lenient.Suspend(t.Context())))
+		expect.NoError(t, errors.Join(strict.Suspend(t.Context()), lenient.Suspend(t.Context())))
 		c.Put(t, in, compact, all...)
-		must(t, errors.Join(strict.Resume(t.Context()), lenient.Resume(t.Context())))
+		expect.NoError(t, errors.Join(strict.Resume(t.Context()), lenient.Resume(t.Context())))
 
 		err := strict.Wait(t.Context())
 		lost, isLost := errors.AsType[*grid.LostError](err)
 		if !isLost {
 			t.Fatalf("got %v", err)
 		}
-		wantMessage(t, err, in.name, fmt.Sprint(lost.Events, " events"))
+		expect.Error(t, err, in.name, fmt.Sprint(lost.Events, " events"))
 		left := len(all) - int(lost.Events)
 		oldest, _ := follow(t, m, "oldest", in.journal(source.FromOldest))
 		oldest.await(t, left)
 		kept.await(t, left)
-		must(t, lenient.Suspend(t.Context()))
-		if wantAnyOrder(t, kept.all(), oldest.all()); len(kept.all()) != left {
-			t.Errorf("%d events were read and %d counted as lost, of %d", len(kept.all()), lost.Events, len(all))
+		expect.NoError(t, lenient.Suspend(t.Context()))
+		if wantAnyOrder(t, kept.All(), oldest.All()); len(kept.All()) != left {
+			t.Errorf("%d events were read and %d counted as lost, of %d", len(kept.All()), lost.Events, len(all))
 		}
 	})
 }
@@ -195,7 +196,7 @@ func testMirror(t *testing.T, c cluster) {
 	cmd := exec.CommandContext(t.Context(), program, append([]string{cmp.Or(cfg.ClusterName, "dev")}, cfg.Addresses...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "HAZELCAST_USERNAME="+cfg.Username, "HAZELCAST_PASSWORD="+cfg.Password), t.Output()
 	lines, mirror := bufio.NewScanner(ok(cmd.StdoutPipe())), map[string]string{}
-	must(t, cmd.Start())
+	expect.NoError(t, cmd.Start())
 	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
 	converge := func() {
 		t.Helper()
@@ -218,6 +219,6 @@ func testMirror(t *testing.T, c cluster) {
 	c.Put(t, in, compact, all...)
 	c.Remove(t, in, mapped(all[500:700], idOf)...)
 	converge()
-	must(t, cmd.Process.Signal(os.Interrupt))
-	must(t, cmd.Wait())
+	expect.NoError(t, cmd.Process.Signal(os.Interrupt))
+	expect.NoError(t, cmd.Wait())
 }

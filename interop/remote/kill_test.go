@@ -118,9 +118,9 @@ func testMemberKilled(t *testing.T, c cluster) {
 func checkFollowed(t *testing.T, m *ramjet.Member, in collection, followed *recorder[event], written []Customer) {
 	again, _ := follow(t, m, "again-"+string(in.space), in.events(source.FromOldest))
 	values := func() []string {
-		return slices.Compact(sorted(mapped(followed.all(), func(e event) Customer { return e.New })))
+		return slices.Compact(sorted(mapped(followed.All(), func(e event) Customer { return e.New })))
 	}
 	eventually(t, func() bool {
-		return slices.Equal(values(), sorted(written)) && slices.Equal(sorted(followed.all()), sorted(again.all()))
-	}, func() any { return []int{len(written), len(values()), len(followed.all()), len(again.all())} })
+		return slices.Equal(values(), sorted(written)) && slices.Equal(sorted(followed.All()), sorted(again.All()))
+	}, func() any { return []int{len(written), len(values()), len(followed.All()), len(again.All())} })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ramjet/ramjet/access"
 	"github.com/ramjet/ramjet/grid"
 	"github.com/ramjet/ramjet/hazelcast"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/hzwire"
 	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/internal/shard"
@@ -73,10 +74,10 @@ func (c *ramjetCluster) mapOf(in collection) *grid.Map[int64, Customer] {
 
 func (c *ramjetCluster) Put(t testing.TB, in collection, _ format, customers ...Customer) {
 	if in.space == aList {
-		must(t, c.members[0].Grid().List[Customer](in.name).Append(t.Context(), customers...))
+		expect.NoError(t, c.members[0].Grid().List[Customer](in.name).Append(t.Context(), customers...))
 		return
 	}
-	must(t, c.mapOf(in).SetAll(t.Context(), func(yield func(int64, Customer) bool) {
+	expect.NoError(t, c.mapOf(in).SetAll(t.Context(), func(yield func(int64, Customer) bool) {
 		slices.Values(customers)(func(customer Customer) bool { return yield(customer.ID, customer) })
 	}))
 	if strings.HasPrefix(in.name, forgetful) {
@@ -102,20 +103,20 @@ func (c *ramjetCluster) grid() *shard.Service { return (*shard.Service)(c.member
 
 func (c *ramjetCluster) Remove(t testing.TB, from collection, ids ...int64) {
 	for _, id := range ids {
-		must(t, c.mapOf(from).Delete(t.Context(), id))
+		expect.NoError(t, c.mapOf(from).Delete(t.Context(), id))
 	}
 }
 
 func (c *ramjetCluster) Read(t testing.TB, from collection) (all []Customer) {
 	if from.space == aList {
 		for customer, err := range c.members[0].Grid().List[Customer](from.name).All(t.Context()) {
-			must(t, err)
+			expect.NoError(t, err)
 			all = append(all, customer)
 		}
 		return all
 	}
 	for e, err := range c.mapOf(from).All(t.Context()) {
-		must(t, err)
+		expect.NoError(t, err)
 		all = append(all, e.Value)
 	}
 	return all

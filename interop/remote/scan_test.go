@@ -14,6 +14,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/query"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -64,12 +65,12 @@ func testFormats(t *testing.T, c cluster) {
 				checkScans(t, m, in, all)
 				return
 			}
-			wantMessage(t, failure(t, m, in.scan()), in.name, c.Config().Addresses[0], "Java-serialized")
-			wantMessage(t, failure(t, m, in.scan().Where(query.Equal("country", "DE"))), in.name, "Java-serialized")
+			expect.Error(t, failure(t, m, in.scan()), in.name, c.Config().Addresses[0], "Java-serialized")
+			expect.Error(t, failure(t, m, in.scan().Where(query.Equal("country", "DE"))), in.name, "Java-serialized")
 			// The members have the class, so they can take the values apart.
 			wantAnyOrder(t, collect(t, m, in.scan().Where(query.Equal("country", "DE")).Project(query.Attributes[slim]("name", "tier"))),
 				mapped(filtered(all, isGerman), slimOf))
-			wantMessage(t, failure(t, m, in.scan().Project(query.Attribute[string]("surname"))), in.name, "surname")
+			expect.Error(t, failure(t, m, in.scan().Project(query.Attribute[string]("surname"))), in.name, "surname")
 		})
 	}
 }
@@ -80,7 +81,7 @@ func testPredicates(t *testing.T, c cluster) {
 	c.Put(t, in, compact, all...)
 	local := m.Grid().Map[int64, Customer]("local")
 	for _, customer := range all {
-		must(t, local.Set(t.Context(), customer.ID, customer))
+		expect.NoError(t, local.Set(t.Context(), customer.ID, customer))
 	}
 	key := query.Attribute[int64]("__key")
 	for _, p := range []query.Predicate{
@@ -162,9 +163,9 @@ func testScanResumes(t *testing.T, c cluster) {
 	m := start(t, c, 3, def)
 	job := submit(t, m, def, "")
 	eventually(t, func() bool { return read.Load() > 300 }, func() any { return read.Load() })
-	must(t, job.Restart(t.Context()))
+	expect.NoError(t, job.Restart(t.Context()))
 	restarted.Store(true)
-	must(t, job.Wait(t.Context()))
+	expect.NoError(t, job.Wait(t.Context()))
 	wantAnyOrder(t, collect(t, m, source.List[Customer]("copy")), all)
 	if info := ok(job.Info(t.Context())); info.Epoch < 2 || read.Load() > int64(len(all))+200 {
 		t.Errorf("%d executions read %d entries", info.Epoch, read.Load())
@@ -180,7 +181,7 @@ func write[T any](t *testing.T, m *ramjet.Member, to core.Sink[T], items ...T) e
 func testSinks(t *testing.T, c cluster) {
 	m, all := start(t, c, 1), customers(0, 3000)
 	inMapAndCache(t, plain, func(t *testing.T, in collection) {
-		must(t, write(t, m, in.sink(), mapped(all, entryOf)...))
+		expect.NoError(t, write(t, m, in.sink(), mapped(all, entryOf)...))
 		wantAnyOrder(t, c.Read(t, in), all)
 		c.Remove(t, in, 0, 1) // finds them only if they are in the right partitions
 		wantAnyOrder(t, c.Read(t, in), all[2:])
@@ -197,11 +198,11 @@ func testSinks(t *testing.T, c cluster) {
 		if in.space == aCache {
 			to = sink.RemoteCacheEvents[int64, Customer](in.name)
 		}
-		must(t, write(t, m, to.ClientConfig(c.Config()), changes...))
+		expect.NoError(t, write(t, m, to.ClientConfig(c.Config()), changes...))
 		wantAnyOrder(t, c.Read(t, in), all[100:])
 	})
 	list := named(t, aList, "")
-	must(t, write(t, m, sink.RemoteList[Customer](list.name).DataConnection("crm"), all...))
+	expect.NoError(t, write(t, m, sink.RemoteList[Customer](list.name).DataConnection("crm"), all...))
 	want(t, c.Read(t, list), all)
 
 	// The members can query a type that only the sink has told them of.
@@ -210,7 +211,7 @@ func testSinks(t *testing.T, c cluster) {
 		Labels []string
 	}
 	parcels := []grid.Entry[string, parcel]{{Key: "a", Value: parcel{slim{"Ann", "gold"}, []string{"x", "y"}}}, {Key: "b", Value: parcel{To: slim{"Bo", "gold"}}}}
-	must(t, write(t, m, sink.RemoteMap[string, parcel](plain+"parcels").DataConnection("crm"), parcels...))
+	expect.NoError(t, write(t, m, sink.RemoteMap[string, parcel](plain+"parcels").DataConnection("crm"), parcels...))
 	scan := source.RemoteMap[string, parcel](plain + "parcels").DataConnection("crm")
 	want(t, collect(t, m, scan.Where(query.Equal("labels[any]", "y"))), parcels[:1])
 	want(t, collect(t, m, scan.Where(query.Equal("to.name", "Bo")).Project(query.Attribute[slim]("to"))), []slim{{"Bo", "gold"}})
@@ -222,23 +223,23 @@ func testBadInput(t *testing.T, c cluster) {
 	inMapAndCache(t, plain, func(t *testing.T, in collection) {
 		c.Put(t, in, compact, customers(0, 10)...)
 		_, err := m.Submit(t.Context(), define(in.journal(source.FromOldest), sink.Discard[entry]()), "", ramjet.JobConfig{})
-		wantMessage(t, err, in.name, cfg.Addresses[0], "no event journal")
-		wantMessage(t, failure(t, m, in.scan().Where(query.Equal("Contry", "DE"))), in.name, `no attribute "Contry"`, "country")
-		wantMessage(t, failure(t, m, in.scan().Project(query.Attribute[int64]("Name"))), in.name, "Name", "does not fit")
+		expect.Error(t, err, in.name, cfg.Addresses[0], "no event journal")
+		expect.Error(t, failure(t, m, in.scan().Where(query.Equal("Contry", "DE"))), in.name, `no attribute "Contry"`, "country")
+		expect.Error(t, failure(t, m, in.scan().Project(query.Attribute[int64]("Name"))), in.name, "Name", "does not fit")
 	})
 	// That the Go type has an attribute does not make it so.
 	type misspelled struct{ Contry string }
 	in := named(t, aMap, plain)
 	c.Put(t, in, compact, customers(0, 10)...)
-	wantMessage(t, failure(t, m, source.RemoteMap[int64, misspelled](in.name).ClientConfig(cfg).Where(query.Equal("Contry", "DE"))), `no attribute "Contry"`)
+	expect.Error(t, failure(t, m, source.RemoteMap[int64, misspelled](in.name).ClientConfig(cfg).Where(query.Equal("Contry", "DE"))), `no attribute "Contry"`)
 
 	absent := collection{aCache, "absent"}
-	wantMessage(t, failure(t, m, absent.scan()), `cache "absent"`, "no such cache")
-	wantMessage(t, write(t, m, absent.sink(), entry{}), `cache "absent"`, "no such cache")
+	expect.Error(t, failure(t, m, absent.scan()), `cache "absent"`, "no such cache")
+	expect.Error(t, write(t, m, absent.sink(), entry{}), `cache "absent"`, "no such cache")
 
 	cfg.ClusterName, cfg.Password = "", "hunter2"
 	_, err := m.Submit(t.Context(), define(source.RemoteList[int]("l").ClientConfig(cfg), sink.Discard[int]()), "", ramjet.JobConfig{})
-	if wantMessage(t, err, cfg.Addresses[0], `"dev"`, "cluster name"); err != nil && strings.Contains(err.Error(), "hunter2") {
+	if expect.Error(t, err, cfg.Addresses[0], `"dev"`, "cluster name"); err != nil && strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the error has the password: %v", err)
 	}
 }
