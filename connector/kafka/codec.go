@@ -9,12 +9,16 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/ramjet/ramjet/internal/format"
 )
 
 // A Codec turns keys or values of T into bytes and back. A source needs only Decode, and a sink only
 // Encode. Both must be safe for concurrent use. The bytes that they are given or return are never changed.
 type Codec[T any] struct {
+	// Encode returns the bytes of a key or value. Nil is written as no bytes, and not as a null.
 	Encode func(T) ([]byte, error)
+	// Decode is never given a null. A result that refers to the bytes keeps their whole fetch in memory.
 	Decode func([]byte) (T, error)
 }
 
@@ -49,18 +53,22 @@ func Int64() Codec[int64] {
 }
 
 // JSON is the codec that uses [encoding/json]. As in files, hyphens and underscores do not count when
-// it matches names. The value null is an error, unless T can be nil.
+// it matches names. The value null is an error, unless T can be nil, and so is a null for a number, bool or
+// time within it, unless that field is a pointer or is tagged optional, omitzero or omitempty.
 func JSON[T any]() Codec[T] {
 	options := jsonv2.JoinOptions(json.DefaultOptionsV1(), json.MatchCaseSensitiveDelimiter(false))
 	takesNull := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map}, reflect.TypeFor[T]().Kind())
+	nulls := format.NewNullCheck[T]()
 	return Codec[T]{
 		Encode: func(v T) ([]byte, error) { return json.Marshal(&v) },
 		Decode: func(data []byte) (v T, err error) {
 			if !takesNull && string(bytes.TrimSpace(data)) == "null" {
 				return v, errors.New("it is null")
 			}
-			err = jsonv2.Unmarshal(data, &v, options)
-			return v, err
+			if err := jsonv2.Unmarshal(data, &v, options); err != nil {
+				return v, err
+			}
+			return v, nulls.Check(data)
 		},
 	}
 }

@@ -39,6 +39,13 @@ type rows struct {
 	skip   int64
 }
 
+// reject makes a bad record of a row, unless it is one already.
+func (r *rows) reject(row int, fault error) {
+	if r.faults[row] == nil {
+		r.faults[row] = fault
+	}
+}
+
 // A station is a fieldReader for one batch at a time. Batches go from station to station, and leave one only once
 // they have the next. So none overtakes another, and several cores can share a row group, each at its own column.
 type station struct {

@@ -18,6 +18,7 @@ type nested struct {
 	columns []int
 	schema  *pq.Schema
 	record  reflect.Value
+	guards  []fieldReader // must read along with it
 
 	rows pq.Rows // nil unless a row group is open
 	row  [1]pq.Row
@@ -43,6 +44,9 @@ func newNested(fields []format.Field, file *pq.Schema) (_ *nested, err error) {
 			return nil, fmt.Errorf("column %s is of the type %v, and its field of the type %v", strings.Join(path, "."), have.Node.Type(), want.Node.Type())
 		default:
 			n.columns = append(n.columns, have.ColumnIndex)
+			if guard := newNullGuard(n.schema, file, path); guard != nil {
+				n.guards = append(n.guards, guard)
+			}
 		}
 	}
 	return n, nil

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -17,6 +17,7 @@ import (
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/connector/parquet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -36,13 +37,6 @@ func write[T any](t *testing.T, to core.Sink[T], items ...T) error {
 	return p.Run(t.Context())
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantRead[T any](t *testing.T, path string, want ...T) {
 	t.Helper()
 	if got, err := read[T](t, path); err != nil || !reflect.DeepEqual(got, want) {
@@ -50,17 +44,10 @@ func wantRead[T any](t *testing.T, path string, want ...T) {
 	}
 }
 
-func wantError(t *testing.T, err error, mention string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), mention) {
-		t.Errorf("got the error %v, want one that mentions %q", err, mention)
-	}
-}
-
 func wantFailure[T any](t *testing.T, path, mention string) {
 	t.Helper()
 	_, err := read[T](t, path)
-	wantError(t, err, mention)
+	expect.Error(t, err, mention)
 }
 
 type buyer struct {
@@ -99,7 +86,7 @@ func TestFilesFromArrow(t *testing.T) {
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	dir := t.TempDir()
-	check(t, write(t, parquet.Sink[order](dir).Single("out"), orders...))
+	expect.NoError(t, write(t, parquet.Sink[order](dir).Single("out"), orders...))
 	wantRead(t, dir, orders...)
 
 	type times struct {
@@ -109,12 +96,12 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 		Labels map[string]int
 	}
 	want := []times{{Labels: map[string]int{}}, {due, due, time.Second, map[string]int{"a": 1}}}
-	check(t, write(t, parquet.Sink[times](dir).Single("out"), want...))
+	expect.NoError(t, write(t, parquet.Sink[times](dir).Single("out"), want...))
 	wantRead(t, dir, want...)
 
-	wantError(t, write(t, parquet.Sink[order](dir), order{}), "field PlacedAt is 0001-01-01")
-	wantError(t, write(t, parquet.Sink[order](dir).Single("out.gz")), "own compression")
-	wantError(t, write(t, parquet.Sink[struct{ C chan int }](dir)), "chan int")
+	expect.Error(t, write(t, parquet.Sink[order](dir), order{}), "field PlacedAt is 0001-01-01")
+	expect.Error(t, write(t, parquet.Sink[order](dir).Single("out.gz")), "own compression")
+	expect.Error(t, write(t, parquet.Sink[struct{ C chan int }](dir)), "chan int")
 }
 
 func TestNothingIsSilentlyZeroOrCutOff(t *testing.T) {
@@ -131,6 +118,64 @@ func TestNothingIsSilentlyZeroOrCutOff(t *testing.T) {
 	wantFailure[order](t, "testdata/make.py", "cannot be read as Parquet")
 }
 
+func TestNestedNullsAreBadRecords(t *testing.T) {
+	type person struct {
+		Age  *int64
+		Nick *string
+	}
+	type stored struct {
+		N      int64
+		Buyer  *person
+		Counts []*int64 `parquet:",list,optional"`
+		Stock  map[string]*int64
+	}
+	one := new(int64(1))
+	var rows []stored
+	var want []int64
+	for n := range int64(10_000) { // several batches, pages and row groups
+		row := stored{n, &person{Age: one}, slices.Repeat([]*int64{one}, int(n%4)), map[string]*int64{"tea": one}}
+		switch n % 7 {
+		case 1:
+			row.Buyer = nil
+		case 2:
+			row.Buyer.Age = nil
+		case 3:
+			row.Counts = append(row.Counts, nil)
+		case 4:
+			row.Stock["mug"] = nil
+		case 5:
+			row.Counts, row.Stock = nil, nil
+			fallthrough
+		default:
+			want = append(want, n)
+		}
+		rows = append(rows, row)
+	}
+	path := filepath.Join(t.TempDir(), "in")
+	expect.NoError(t, pq.WriteFile(path, rows, pq.MaxRowsPerRowGroup(6000), pq.PageBufferSize(1000)))
+
+	type strict struct {
+		N     int64
+		Buyer struct {
+			Age  int64
+			Nick string `parquet:",optional"`
+		}
+		Counts []int64 `parquet:",list"`
+		Stock  map[string]int64
+	}
+	wantFailure[strict](t, path, `row 2: column "Buyer": the value is null`)
+	wantFailure[struct{ Buyer *struct{ Age int64 } }](t, path, `row 3: column "Buyer.Age": the value is null`)
+	wantFailure[struct{ Buyer *struct{ Nick string } }](t, path, `row 1: column "Buyer.Nick": the value is null`)
+	got, err := ramjet.NewPipeline().ReadFrom(parquet.Source[strict](source.Files(path))).DeadLetters(sink.Discard[core.DeadLetter]()).
+		Map(func(s strict) int64 { return s.N }).Collect(t.Context())
+	if expect.NoError(t, err); !slices.Equal(got, want) {
+		t.Errorf("got %d rows, want %d; the first are %v", len(got), len(want), got[:min(len(got), 10)])
+	}
+	if all, err := read[stored](t, path); err != nil || len(all) != len(rows) {
+		t.Errorf("pointers took %d rows, with the error %v", len(all), err)
+	}
+}
+
 func TestBadRowsBecomeDeadLetters(t *testing.T) {
 	type cents struct{ TotalCents int }
 	var letters []string
@@ -141,7 +186,7 @@ func TestBadRowsBecomeDeadLetters(t *testing.T) {
 		return nil
 	}))
 	got, err := p.ReadFrom(parquet.Source[cents](source.Files(sample))).DeadLetters(bad).Collect(t.Context())
-	if check(t, err); fmt.Sprint(got, letters) != "[{2500} {-300}] [snappy.parquet:1]" {
+	if expect.NoError(t, err); fmt.Sprint(got, letters) != "[{2500} {-300}] [snappy.parquet:1]" {
 		t.Errorf("got %v and the dead letters %v", got, letters)
 	}
 }
@@ -154,18 +199,18 @@ func TestRowGroupsAreSharedOut(t *testing.T) {
 	}
 	const rows = 10_000
 	file, err := os.Create(filepath.Join(t.TempDir(), "in"))
-	check(t, err)
+	expect.NoError(t, err)
 	w := pq.NewGenericWriter[row](file, pq.MaxRowsPerRowGroup(1500))
 	for n := range int64(rows) {
 		_, err := w.Write([]row{{n, fmt.Sprintf("%1000d", n), []int64{n, n}}})
-		check(t, err)
+		expect.NoError(t, err)
 	}
 	for _, closer := range []io.Closer{w, file} {
-		check(t, closer.Close())
+		expect.NoError(t, closer.Close())
 	}
 	got, err := ramjet.NewPipeline(ramjet.Parallelism(3)).ReadFrom(parquet.Source[row](source.Files(file.Name()))).
 		Aggregate(aggregate.Sum(func(r row) int64 { return r.N + r.Pair[1] })).Collect(t.Context())
-	if check(t, err); got[0] != rows*(rows-1) {
+	if expect.NoError(t, err); got[0] != rows*(rows-1) {
 		t.Errorf("the sum is %v", got)
 	}
 }

@@ -26,7 +26,7 @@ import (
 // A field gets the column that has its name, or the name in its tag, whatever the letter case, spaces, dots, hyphens
 // and underscores. A field with no column is an error, and a null is a bad record; neither is so for a field that
 // is a pointer or is tagged optional. A value that does not fit its field is a bad record too.
-// Within nested structs, slices and maps, names and types must be exactly the file's.
+// Within nested structs, slices and maps, nulls are treated alike, but names and types must be exactly the file's.
 //
 // A record's position is the index of its row. Several cores read a file at once, whether or not order matters.
 func Source[T any](files source.FileSource[string]) source.FileSource[T] {
@@ -135,11 +135,14 @@ func bind(fields []format.Field, schema *pq.Schema) (readers []fieldReader, err 
 		if set == nil {
 			return nil, fmt.Errorf("column %q is of the type %v, which does not fit the %v field %s", f.Name, node.Type(), f.Type, f.GoName)
 		}
-		readers = append(readers, &column{field: f, index: leaf.ColumnIndex, set: set})
+		readers = append(readers, &column{columnPages: columnPages{index: leaf.ColumnIndex}, field: f, set: set})
 	}
 	if len(others) == 0 {
 		return readers, nil
 	}
 	rest, err := newNested(others, schema)
-	return append(readers, rest), err
+	if err != nil {
+		return nil, err
+	}
+	return append(append(readers, rest), rest.guards...), nil
 }

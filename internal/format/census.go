@@ -19,13 +19,7 @@ type Census struct {
 // A member is a field that JSON must fill.
 type member struct {
 	goName string
-	goType reflect.Type
 	path   []memberName // from the record down
-}
-
-type memberName struct {
-	name  string
-	exact bool
 }
 
 // NewCensus returns a census of the fields of T, and of the structs within it, that are not optional.
@@ -38,16 +32,11 @@ func NewCensus[T any]() *Census {
 }
 
 func appendMembers(members []member, t reflect.Type, outer member) []member {
-	if !isRecord(t) || implements[json.Unmarshaler](t) || implements[json.UnmarshalerFrom](t) {
-		return members
-	}
-	mayLack := func(option string) bool { return option == "omitempty" || option == "omitzero" || option == "embed" }
-	for _, f := range appendFields(nil, t, "json", Field{}) {
-		if f.Optional || f.Type.Kind() == reflect.Interface || slices.ContainsFunc(f.Options, mayLack) {
+	for _, f := range jsonFields(t) {
+		if mayLack(f) {
 			continue
 		}
-		name := memberName{f.Name, slices.Contains(f.Options, "case:strict")}
-		m := member{strings.TrimPrefix(outer.goName+"."+f.GoName, "."), f.Type, append(slices.Clone(outer.path), name)}
+		m := member{strings.TrimPrefix(outer.goName+"."+f.GoName, "."), append(slices.Clone(outer.path), memberNameOf(f))}
 		members = appendMembers(append(members, m), f.Type, m)
 	}
 	return members
@@ -104,10 +93,4 @@ func fills(object map[string]jsontext.Value, path []memberName) bool {
 		}
 	}
 	return false
-}
-
-// matches has the rule of [json.MatchCaseInsensitiveNames].
-func (m memberName) matches(name string) bool {
-	bare := func(s string) string { return strings.ReplaceAll(strings.ReplaceAll(s, "_", ""), "-", "") }
-	return name == m.name || !m.exact && strings.EqualFold(bare(name), bare(m.name))
 }

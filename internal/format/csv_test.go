@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
@@ -78,7 +79,7 @@ func TestCSVThatCannotBeReadSaysWhereAndWhy(t *testing.T) {
 		header + "A;\"1,B\nA\";2,B,1,1,,\n":   "stray quote",
 		"":                                    "AllowEmpty",
 	} {
-		wantError(t, failure(t, file(t, content).CSV[order]()), mention)
+		expect.Error(t, failure(t, file(t, content).CSV[order]()), mention)
 	}
 }
 
@@ -116,9 +117,9 @@ func TestFieldsOfEveryKind(t *testing.T) {
 	wantRead(t, file(t, "small,who,count,took,address,rank\n255,\"\",7,1.5s,10.0.0.1,3\n0,,,-2h,::1,\n").CSV[record](),
 		record{Base: Base{255}, Name: new(""), Count: new(7), Took: 1500 * time.Millisecond, Address: netip.MustParseAddr("10.0.0.1"), Rank: 3},
 		record{Took: -2 * time.Hour, Address: netip.IPv6Loopback()})
-	wantError(t, failure(t, file(t, "small\n256").CSV[Base]()), "out of the field's range")
-	wantError(t, failure(t, file(t, "").CSV[struct{ Tags []string }]()), "field Tags", "does not fit a cell")
-	wantError(t, failure(t, file(t, "").CSV[string]()), "not a struct")
-	wantError(t, failure(t, file(t, "").CSV[Base](source.Separator('"'))), "cannot be a separator")
-	wantError(t, failure(t, file(t, "").CSV[Base](source.Columns("big"))), "field Small")
+	expect.Error(t, failure(t, file(t, "small\n256").CSV[Base]()), "out of the field's range")
+	expect.Error(t, failure(t, file(t, "").CSV[struct{ Tags []string }]()), "field Tags", "does not fit a cell")
+	expect.Error(t, failure(t, file(t, "").CSV[string]()), "not a struct")
+	expect.Error(t, failure(t, file(t, "").CSV[Base](source.Separator('"'))), "cannot be a separator")
+	expect.Error(t, failure(t, file(t, "").CSV[Base](source.Columns("big"))), "field Small")
 }

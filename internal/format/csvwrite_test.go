@@ -10,13 +10,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
 
 func writeCSV[T any](t testing.TB, items []T, options ...sink.CSVOption) (path string) {
 	dir := t.TempDir()
-	check(t, write(t, sink.CSV[T](dir, options...).Single("out.csv"), items...))
+	expect.NoError(t, write(t, sink.CSV[T](dir, options...).Single("out.csv"), items...))
 	return filepath.Join(dir, "out.csv")
 }
 

@@ -20,7 +20,7 @@ type jsonDecoder[T any] struct {
 	// Most records are read with strict options. Only one that fails is read again, with lenient ones, which are slower.
 	strict, lenient json.Options
 	takesNull       bool
-	nulls           nullCheck
+	nulls           *NullCheck
 }
 
 func newJSONDecoder[T any](d Dialect) jsonDecoder[T] {
@@ -32,7 +32,7 @@ func newJSONDecoder[T any](d Dialect) jsonDecoder[T] {
 		strict = lenient
 	}
 	kind := reflect.TypeFor[T]().Kind()
-	return jsonDecoder[T]{strict, lenient, kind == reflect.Pointer || kind == reflect.Interface, newNullCheck[T]()}
+	return jsonDecoder[T]{strict, lenient, kind == reflect.Pointer || kind == reflect.Interface, NewNullCheck[T]()}
 }
 
 // fromString has a V that is written as a string read by parse.
@@ -87,7 +87,7 @@ func (d jsonDecoder[T]) retry(value []byte, item *T, err error) error {
 	if err != nil {
 		return describeJSON(err)
 	}
-	return d.nulls.check(value)
+	return d.nulls.Check(value)
 }
 
 // describeJSON words the library's errors, whose own texts change from run to run.

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ramjet/ramjet/internal/expect"
+	"github.com/ramjet/ramjet/internal/format"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -52,9 +54,9 @@ func TestBadJSONRecordsBecomeDeadLetters(t *testing.T) {
 }
 
 func TestJSONThatCannotBeReadSaysWhereAndWhy(t *testing.T) {
-	wantError(t, failure(t, file(t, object1+"\n"+object2+",").JSONLines[order]()), "in, line 2: not valid JSON")
-	wantError(t, failure(t, file(t, "[\n"+object1+"\n]").JSONLines[order]()), "JSONArray")
-	wantError(t, failure(t, file(t, "").JSONLines[order](source.DecimalComma())), "only the options for dates")
+	expect.Error(t, failure(t, file(t, object1+"\n"+object2+",").JSONLines[order]()), "in, line 2: not valid JSON")
+	expect.Error(t, failure(t, file(t, "[\n"+object1+"\n]").JSONLines[order]()), "JSONArray")
+	expect.Error(t, failure(t, file(t, "").JSONLines[order](source.DecimalComma())), "only the options for dates")
 	for content, mention := range map[string]string{
 		object1:                   "JSONLines",
 		"[" + object1:             "unexpected EOF",
@@ -64,7 +66,7 @@ func TestJSONThatCannotBeReadSaysWhereAndWhy(t *testing.T) {
 		"[{\"cents\": \"x\", ]}]": "not valid JSON",
 		" ":                       "AllowEmpty",
 	} {
-		wantError(t, failure(t, file(t, content).JSONArray[order]()), mention)
+		expect.Error(t, failure(t, file(t, content).JSONArray[order]()), mention)
 	}
 }
 
@@ -77,8 +79,8 @@ func TestAFieldThatNoRecordFillsIsAnError(t *testing.T) {
 		Score int `json:",optional"` //nolint:staticcheck // the option is ours
 	}
 	const lacking = `{"id": "a", "buyer": {"name": null, "nick": "x"}}`
-	wantError(t, failure(t, file(t, lacking).JSONLines[record]()), "no record fills the field Buyer.Name", `["buyer" "id"]`)
-	wantError(t, failure(t, file(t, "["+lacking+"]").JSONArray[record]()), "Buyer.Name")
+	expect.Error(t, failure(t, file(t, lacking).JSONLines[record]()), "no record fills the field Buyer.Name", `["buyer" "id"]`)
+	expect.Error(t, failure(t, file(t, "["+lacking+"]").JSONArray[record]()), "Buyer.Name")
 	if got, err := read(t, file(t, strings.Repeat(lacking+"\n", 3000)+`{"Buyer": {"NAME": "b"}}`).JSONLines[record]()); err != nil || len(got) != 3001 {
 		t.Errorf("got %d records and the error %v, though the last has the field", len(got), err)
 	}
@@ -96,8 +98,38 @@ func TestNullIsNoNumber(t *testing.T) {
 	if got, err := read(t, file(t, whole+`{"note": null}`).JSONLines[record]()); err != nil || len(got) != 2 {
 		t.Errorf("got %v, %v", got, err)
 	}
-	wantError(t, failure(t, file(t, whole+`{"CENTS" : null}`).JSONLines[record]()), "line 2", `"CENTS" is null`, "Cents a pointer")
-	wantError(t, failure(t, file(t, "["+whole+`,{"buyer":{"age":null}}]`).JSONArray[record]()), "line 2", "Buyer.Age")
+	expect.Error(t, failure(t, file(t, whole+`{"CENTS" : null}`).JSONLines[record]()), "line 2", `"CENTS" is null`, "Cents a pointer")
+	expect.Error(t, failure(t, file(t, "["+whole+`,{"buyer":{"age":null}}]`).JSONArray[record]()), "line 2", "Buyer.Age")
+}
+
+func TestNullsAreFoundAtAnyDepth(t *testing.T) {
+	type line struct{ Count int }
+	type order struct {
+		Buyer struct{ Age int }
+		Names struct{ First string }
+		Gift  *line
+		Lines []line
+		Stock map[string]float64
+		Tips  []*int
+		Parts []order
+		Any   any
+	}
+	for record, mention := range map[string]string{
+		`{"buyer": null}`:                            "field Buyer a pointer",
+		`{"gift": {"count": null}}`:                  "field Gift.Count",
+		`{"lines": [{"count": 1}, {"count": null}]}`: "field Lines.Count",
+		`{"lines": [null]}`:                          "item at /lines/0",
+		`{"parts": [{"stock": {"tea": null}}]}`:      "/parts/0/stock/tea is null; if that is no mistake, read it into a *float64",
+	} {
+		expect.Error(t, format.NewNullCheck[order]().Check([]byte(record)), mention)
+	}
+	const fine = `{"names": null, "gift": null, "lines": null, "stock": null, "tips": [null], "any": {"count": null}, "other": [null]}`
+	if err := format.NewNullCheck[*order]().Check([]byte(fine)); err != nil {
+		t.Error(err)
+	}
+	oddNames := format.NewNullCheck[struct{ Annulled, Über int }]()
+	expect.Error(t, oddNames.Check([]byte(`{"annulled": null}`)), "Annulled")
+	expect.Error(t, oddNames.Check([]byte(`{"\u00fcber": null}`)), "Über")
 }
 
 func TestJSONLinesAreWrittenTheSameEachTime(t *testing.T) {
@@ -108,7 +140,7 @@ func TestJSONLinesAreWrittenTheSameEachTime(t *testing.T) {
 	}
 	dir := t.TempDir()
 	to := sink.JSONLines[record](dir).Single("out")
-	check(t, write(t, to, record{"<a>\n\xff", time.Second, map[string]float64{"b": 2, "a": 1}}, record{}))
+	expect.NoError(t, write(t, to, record{"<a>\n\xff", time.Second, map[string]float64{"b": 2, "a": 1}}, record{}))
 	wantItems(t, []string{load(t, filepath.Join(dir, "out"))}, "{\"Text\":\"<a>\\n\uFFFD\",\"Took\":1000000000,\"Tags\":{\"a\":1,\"b\":2}}\n{\"Text\":\"\",\"Took\":0,\"Tags\":{}}\n")
-	wantError(t, write(t, to, record{Tags: map[string]float64{"a": math.NaN()}}), "NaN")
+	expect.Error(t, write(t, to, record{Tags: map[string]float64{"a": math.NaN()}}), "NaN")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -47,7 +48,7 @@ func newPipeline() *ramjet.Pipeline {
 
 func save(t testing.TB, name, content string) (path string) {
 	path = filepath.Join(t.TempDir(), name)
-	check(t, os.WriteFile(path, []byte(content), 0o666))
+	expect.NoError(t, os.WriteFile(path, []byte(content), 0o666))
 	return path
 }
 
@@ -58,7 +59,7 @@ func file(t testing.TB, content string) source.FileSource[string] {
 
 func load(t testing.TB, path string) string {
 	content, err := os.ReadFile(path)
-	check(t, err)
+	expect.NoError(t, err)
 	return string(content)
 }
 
@@ -78,7 +79,7 @@ func sift[T any](t testing.TB, from core.Source[T]) (items []T, letters []core.D
 	bad, rejects := p.Side[core.DeadLetter]()
 	rejects.WriteTo(into(&letters))
 	p.ReadFrom(from).DeadLetters(bad).WriteTo(into(&items))
-	check(t, p.Run(t.Context()))
+	expect.NoError(t, p.Run(t.Context()))
 	return items, letters
 }
 
@@ -95,17 +96,10 @@ func write[T any](t testing.TB, to core.Sink[T], items ...T) error {
 	return p.Run(t.Context())
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantRead[T any](t testing.TB, from core.Source[T], want ...T) {
 	t.Helper()
 	got, err := read(t, from)
-	check(t, err)
+	expect.NoError(t, err)
 	wantItems(t, got, want...)
 }
 
@@ -118,15 +112,6 @@ func wantItems[T any](t testing.TB, got []T, want ...T) {
 	}
 	if len(got) != len(want) {
 		t.Fatalf("got %d items, want %d", len(got), len(want))
-	}
-}
-
-func wantError(t testing.TB, err error, mentions ...string) {
-	t.Helper()
-	for _, mention := range mentions {
-		if err == nil || !strings.Contains(err.Error(), mention) {
-			t.Errorf("got the error %v, want one that mentions %q", err, mention)
-		}
 	}
 }
 

@@ -6,20 +6,21 @@ import (
 	"os"
 	"testing"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/source"
 )
 
 func pipe(t *testing.T, content string) source.FileSource[string] {
 	r, w, err := os.Pipe()
-	check(t, err)
-	t.Cleanup(func() { check(t, r.Close()) })
+	expect.NoError(t, err)
+	t.Cleanup(func() { expect.NoError(t, r.Close()) })
 	_, err = w.WriteString(content)
-	check(t, errors.Join(err, w.Close()))
+	expect.NoError(t, errors.Join(err, w.Close()))
 	return source.Files(fmt.Sprint("/dev/fd/", r.Fd()))
 }
 
 func TestPipes(t *testing.T) {
 	wantRead(t, pipe(t, cleanCSV).CSV[order](), cleanOrders...)
 	wantRead(t, pipe(t, "["+object1+","+object2+"]").JSONArray[order](), cleanOrders...)
-	wantError(t, failure(t, pipe(t, object1).JSONLines[struct{ Total int }]()), "no record fills the field Total")
+	expect.Error(t, failure(t, pipe(t, object1).JSONLines[struct{ Total int }]()), "no record fills the field Total")
 }

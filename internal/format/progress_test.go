@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ramjet/ramjet"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/metrics"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -19,7 +20,7 @@ import (
 
 func filesStage(t *testing.T, job *ramjet.Job) metrics.Stage {
 	reading, err := job.Metrics(t.Context())
-	check(t, err)
+	expect.NoError(t, err)
 	i := slices.IndexFunc(reading.Stages, func(s metrics.Stage) bool { return s.Name == "files" })
 	if i < 0 {
 		return metrics.Stage{}
@@ -52,9 +53,9 @@ func TestProgressCountsBytesOnDiskThroughARestart(t *testing.T) {
 			dir, size := t.TempDir(), int64(0)
 			for i, n := range []int{first, second} {
 				name := fmt.Sprint(i, k.extension)
-				check(t, write(t, k.sink(dir).Single(name), manyOrders(n)...))
+				expect.NoError(t, write(t, k.sink(dir).Single(name), manyOrders(n)...))
 				info, err := os.Stat(filepath.Join(dir, name))
-				check(t, err)
+				expect.NoError(t, err)
 				size += info.Size()
 			}
 			from := k.source(source.Files(dir))
@@ -73,17 +74,17 @@ func TestProgressCountsBytesOnDiskThroughARestart(t *testing.T) {
 				return nil
 			})
 			member, err := ramjet.Start(t.Context(), ramjet.Config{Store: store.NewMemory(), Jobs: []ramjet.Definition{definition}, Logger: slog.New(slog.DiscardHandler)})
-			check(t, err)
-			defer func() { check(t, member.Close()) }()
+			expect.NoError(t, err)
+			defer func() { expect.NoError(t, member.Close()) }()
 			job, err := member.Submit(t.Context(), definition, struct{}{}, ramjet.JobConfig{})
-			check(t, err)
+			expect.NoError(t, err)
 			await(t, "some orders", func() bool { return seen.Load() > first+second/4 })
 			if files := filesStage(t, job); files.Total != size || files.Done < size/8 || files.Done > size {
 				t.Errorf("a quarter of the way, it has read %d of %d bytes; the files have %d", files.Done, files.Total, size)
 			}
 			restarted := job.Restart(t.Context()) == nil // or a slow machine has let the job end
 			hurry.Store(true)
-			check(t, job.Wait(t.Context()))
+			expect.NoError(t, job.Wait(t.Context()))
 			files := filesStage(t, job)
 			if wantAllRead(t, files); files.Total != size && (files.Total != 0 || !restarted) {
 				t.Errorf("the total is %d bytes, want %d", files.Total, size)

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/format"
 	"github.com/ramjet/ramjet/internal/text"
 	"github.com/ramjet/ramjet/source"
@@ -74,9 +75,9 @@ func TestLongRecordsAreNotReadFarAhead(t *testing.T) {
 	cursor := &script{batches: 100, size: text.MaxLineBytes, decode: func(int) error { return nil }}
 	r, b := format.NewReader(cursor), new(format.Batch[int])
 	for range 50 {
-		check(t, r.Read(b, 8))
+		expect.NoError(t, r.Read(b, 8))
 	}
-	if check(t, r.Close()); cursor.next > 51 {
+	if expect.NoError(t, r.Close()); cursor.next > 51 {
 		t.Errorf("it has taken %d batches, and given 50", cursor.next)
 	}
 }
@@ -91,7 +92,7 @@ func (*touchy) UnmarshalText(text []byte) error {
 }
 
 func TestAPanicWhileDecodingFailsOnlyTheJob(t *testing.T) {
-	wantError(t, failure(t, file(t, "v\n"+strings.Repeat("harmless\n", 100_000)+"boom").CSV[struct{ V touchy }]()), "touched", "panic at reader_test.go")
+	expect.Error(t, failure(t, file(t, "v\n"+strings.Repeat("harmless\n", 100_000)+"boom").CSV[struct{ V touchy }]()), "touched", "panic at reader_test.go")
 }
 
 func TestLargeFilesKeepTheirOrderAndTheirPositions(t *testing.T) {
@@ -123,7 +124,7 @@ func TestLargeFilesKeepTheirOrderAndTheirPositions(t *testing.T) {
 			for i, b := range bad {
 				wantLetter(t, letters[i], b.Raw, int(b.Offset), b.Err.Error())
 			}
-			wantError(t, failure(t, from), bad[0].Err.Error())
+			expect.Error(t, failure(t, from), bad[0].Err.Error())
 		})
 	}
 }
@@ -176,5 +177,5 @@ func TestAnArrayReadsTheSameWhereverItIsCut(t *testing.T) {
 }
 
 func TestAnElementHasALimit(t *testing.T) {
-	wantError(t, failure(t, file(t, "[1,\n\""+strings.Repeat("x", text.MaxLineBytes+1<<20)).JSONArray[any]()), "line 2", "limit of 64 MiB")
+	expect.Error(t, failure(t, file(t, "[1,\n\""+strings.Repeat("x", text.MaxLineBytes+1<<20)).JSONArray[any]()), "line 2", "limit of 64 MiB")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/connector/parquet"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/metrics"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
@@ -45,7 +46,7 @@ var kinds = []kind{
 
 func (k kind) save(t testing.TB, orders []order) source.FileSource[order] {
 	dir := t.TempDir()
-	check(t, write(t, k.sink(dir).Single("in"+k.extension), orders...))
+	expect.NoError(t, write(t, k.sink(dir).Single("in"+k.extension), orders...))
 	return k.source(source.Files(dir))
 }
 
@@ -77,12 +78,12 @@ func runWithFailures(t *testing.T, members, orders int, build func(p *ramjet.Pip
 			cfg.Store = memory.Shared()
 		}
 		started, err := ramjet.Start(t.Context(), cfg)
-		check(t, err)
-		defer func() { check(t, started.Close()) }()
+		expect.NoError(t, err)
+		defer func() { expect.NoError(t, started.Close()) }()
 		member = started
 	}
 	job, err := member.Submit(t.Context(), definition, struct{}{}, ramjet.JobConfig{SnapshotInterval: time.Hour, RetryDelay: time.Microsecond, Retries: 10})
-	check(t, err)
+	expect.NoError(t, err)
 	runTo := func(n int) {
 		crawlFrom.Store(int64(n))
 		for deadline := time.Now().Add(20 * time.Second); seen.Load() < int64(n); time.Sleep(time.Millisecond) {
@@ -99,7 +100,7 @@ func runWithFailures(t *testing.T, members, orders int, build func(p *ramjet.Pip
 		fail.Store(true)
 	}
 	crawlFrom.Store(math.MaxInt64)
-	check(t, job.Wait(t.Context()))
+	expect.NoError(t, job.Wait(t.Context()))
 	return filesStage(t, job)
 }
 
@@ -116,7 +117,7 @@ func TestEachRecordIsCopiedOnceThroughRestarts(t *testing.T) {
 			wantAllRead(t, files)
 			wantRead(t, k.source(source.Files(single).Glob("**")), orders...)
 			got, err := read(t, k.source(source.Files(rolled).Glob("*"+k.extension)))
-			check(t, err)
+			expect.NoError(t, err)
 			wantItems(t, slices.SortedFunc(slices.Values(got), func(a, b order) int { return cmp.Compare(a.Cents, b.Cents) }), orders...)
 			wantRead(t, k.save(t, nil))
 		})
@@ -126,7 +127,7 @@ func TestEachRecordIsCopiedOnceThroughRestarts(t *testing.T) {
 func TestAClusterSharesLargeFilesThroughRestarts(t *testing.T) {
 	orders := manyOrders(160_000)
 	array, err := json.Marshal(orders[:20_000])
-	check(t, err)
+	expect.NoError(t, err)
 	for name, c := range map[string]struct {
 		in source.FileSource[order]
 		n  int
@@ -150,9 +151,9 @@ func TestWatcherReadsRecordsAsTheyAreFinished(t *testing.T) {
 	path := save(t, "in.csv", "Orders\n\n"+header+row1)
 	add := func(name, text string) {
 		f, err := os.OpenFile(filepath.Join(filepath.Dir(path), name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
-		check(t, err)
+		expect.NoError(t, err)
 		_, err = f.WriteString(text)
-		check(t, errors.Join(err, f.Close()))
+		expect.NoError(t, errors.Join(err, f.Close()))
 	}
 	customers := make(chan string, 10)
 	definition := ramjet.Define("watch", func(p *ramjet.Pipeline, _ struct{}) error {
@@ -163,11 +164,11 @@ func TestWatcherReadsRecordsAsTheyAreFinished(t *testing.T) {
 		return nil
 	})
 	member, err := ramjet.Start(t.Context(), ramjet.Config{Store: store.NewMemory(), Jobs: []ramjet.Definition{definition}, Logger: slog.New(slog.DiscardHandler)})
-	check(t, err)
-	defer func() { check(t, member.Close()) }()
+	expect.NoError(t, err)
+	defer func() { expect.NoError(t, member.Close()) }()
 	job, err := member.Submit(t.Context(), definition, struct{}{}, ramjet.JobConfig{Retries: -1})
-	check(t, err)
-	expect := func(want string) {
+	expect.NoError(t, err)
+	await := func(want string) {
 		t.Helper()
 		select {
 		case got := <-customers:
@@ -179,24 +180,24 @@ func TestWatcherReadsRecordsAsTheyAreFinished(t *testing.T) {
 
 	add("old.csv.gz", "not read")
 	add("in.csv", row2+"A3,\"first\n")
-	expect("Smith, J")
-	check(t, job.Restart(t.Context()))
+	await("Smith, J")
+	expect.NoError(t, job.Restart(t.Context()))
 	add("in.csv", "second\",1,1,2026-01-01,no\n")
-	expect("first\nsecond")
-	check(t, os.Rename(path, path+".1"))
+	await("first\nsecond")
+	expect.NoError(t, os.Rename(path, path+".1"))
 	add("in.csv", "Paid;Placed;Amount;Cents;Customer;Order ID\nno;1 Jan 2026;1;1;Cy;A4\n")
-	expect("Cy")
+	await("Cy")
 	add("other.csv", strings.Replace(cleanCSV, "Cents", "Sum", 1))
-	wantError(t, job.Wait(t.Context()), "other.csv", "field Cents")
+	expect.Error(t, job.Wait(t.Context()), "other.csv", "field Cents")
 }
 
 func TestWatcherReadsJSONLinesButNoWholeFiles(t *testing.T) {
 	dir := filepath.Dir(save(t, "in", object2+"\n"+object1))
 	for o, err := range newPipeline().ReadFrom(source.FileWatcher(dir).From(source.FromOldest).JSONLines[order]()).All(t.Context()) {
-		check(t, err)
+		expect.NoError(t, err)
 		wantItems(t, []order{o}, cleanOrders[1])
 		break
 	}
-	wantError(t, failure(t, source.FileWatcher(dir).JSONArray[order]()), "FileWatcher reads only")
-	wantError(t, failure(t, source.FileWatcher(dir).Glob("*.gz")), "does not read compressed")
+	expect.Error(t, failure(t, source.FileWatcher(dir).JSONArray[order]()), "FileWatcher reads only")
+	expect.Error(t, failure(t, source.FileWatcher(dir).Glob("*.gz")), "does not read compressed")
 }

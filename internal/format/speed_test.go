@@ -25,6 +25,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
@@ -50,7 +51,7 @@ var contests = []contest{
 func BenchmarkRead(b *testing.B) {
 	benchmarkRead(b, func(b *testing.B, from source.FileSource[order]) []int64 {
 		sums, err := ramjet.NewPipeline().ReadFrom(from).Aggregate(aggregate.Sum(func(o order) int64 { return o.Cents })).Collect(b.Context())
-		check(b, err)
+		expect.NoError(b, err)
 		return sums
 	})
 }
@@ -60,7 +61,7 @@ func BenchmarkReadInOrder(b *testing.B) {
 	benchmarkRead(b, func(b *testing.B, from source.FileSource[order]) []int64 {
 		p, sum := ramjet.NewPipeline(), int64(0)
 		p.ReadFrom(from).WriteTo(sink.Func(func(o order) error { sum += o.Cents; return nil }))
-		check(b, p.Run(b.Context()))
+		expect.NoError(b, p.Run(b.Context()))
 		return []int64{sum}
 	})
 }
@@ -69,11 +70,11 @@ func benchmarkRead(b *testing.B, sumCents func(*testing.B, source.FileSource[ord
 	for _, c := range contests {
 		b.Run(c.extension[1:], func(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "in"+c.extension)
-			check(b, c.writeFile(path, manyOrders(benchOrders)))
+			expect.NoError(b, c.writeFile(path, manyOrders(benchOrders)))
 			const want = int64(benchOrders) * (benchOrders - 1) / 2
 			compare(b, func() {
 				sum, err := c.readFile(path)
-				check(b, err)
+				expect.NoError(b, err)
 				wantItems(b, []int64{sum}, want)
 			}, func() { wantItems(b, sumCents(b, c.source(source.Files(path))), want) })
 		})
@@ -87,10 +88,10 @@ func BenchmarkWrite(b *testing.B) {
 			continue
 		}
 		b.Run(c.extension[1:], func(b *testing.B) {
-			compare(b, func() { check(b, c.writeFile(filepath.Join(b.TempDir(), "out"+c.extension), orders)) }, func() {
+			compare(b, func() { expect.NoError(b, c.writeFile(filepath.Join(b.TempDir(), "out"+c.extension), orders)) }, func() {
 				p := ramjet.NewPipeline()
 				p.ReadFrom(source.Items(orders...)).Rebalance().WriteTo(c.sink(b.TempDir()).Extension(c.extension))
-				check(b, p.Run(b.Context()))
+				expect.NoError(b, p.Run(b.Context()))
 			})
 		})
 	}
@@ -126,7 +127,7 @@ func measure(b *testing.B, bare, pipeline func()) {
 
 func cpuTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
-	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	expect.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
