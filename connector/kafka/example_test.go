@@ -11,12 +11,10 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/ramjet/ramjet"
-	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/connector/kafka"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/store/jetstream"
-	"github.com/ramjet/ramjet/window"
 )
 
 type Order struct {
@@ -25,28 +23,22 @@ type Order struct {
 }
 
 func Example() {
-	totals := ramjet.Define("totals", func(p *ramjet.Pipeline, topic string) error {
+	large := ramjet.Define("large", func(p *ramjet.Pipeline, topic string) error {
 		p.ReadFrom(kafka.ReadValues("events", kafka.JSON[Order](), topic)).
-			WithNativeTimestamps(5 * time.Second).
-			GroupBy(func(o Order) string { return o.Item }).
-			Window(window.Tumbling(time.Minute)).
-			Aggregate(aggregate.Sum(func(o Order) int64 { return o.Cents })).
-			Map(func(w window.Keyed[string, int64]) kafka.Record[string, int64] {
-				return kafka.Record[string, int64]{Key: w.Key, Value: w.Value, Time: w.End}
-			}).
-			WriteTo(kafka.Write("events", kafka.String(), kafka.JSON[int64](), "totals"))
+			Filter(func(o Order) bool { return o.Cents >= 100_000 }).
+			WriteTo(kafka.WriteValues("events", kafka.JSON[Order](), "large-orders"))
 		return nil
 	})
 
 	ctx := context.Background()
 	member, err := ramjet.Start(ctx, ramjet.Config{
-		Store: jetstream.Embedded{Dir: "data"}, Jobs: []ramjet.Definition{totals},
+		Store: jetstream.Embedded{Dir: "data"}, Jobs: []ramjet.Definition{large},
 		DataConnections: map[string]core.DataConnection{"events": kafka.Connection{Brokers: []string{"localhost:9092"}}},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	job, err := member.Submit(ctx, totals, "orders", ramjet.JobConfig{})
+	job, err := member.Submit(ctx, large, "orders", ramjet.JobConfig{})
 	if err != nil {
 		log.Fatal(err)
 	}

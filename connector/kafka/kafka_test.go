@@ -17,17 +17,11 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/testmain"
 )
 
 func TestMain(m *testing.M) { testmain.Run(m) }
-
-func wantError(t *testing.T, err error, mention string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), mention) {
-		t.Errorf("got the error %v, want one that mentions %q", err, mention)
-	}
-}
 
 func TestRecordsSurviveEncoding(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -57,8 +51,8 @@ func TestNilBytesAreNotATombstone(t *testing.T) {
 
 func TestCodecsNameWhatFailed(t *testing.T) {
 	_, err := recordDecoder(Int64(), String())(&kgo.Record{Key: []byte("abc")}, new(Record[int64, string]))
-	wantError(t, err, `decoding the key "abc": an int64 has 8 bytes, not 3`)
-	wantError(t, valueEncoder(JSON[func()]())(new(func()), &kgo.Record{}), "encoding a value")
+	expect.Error(t, err, `decoding the key "abc": an int64 has 8 bytes, not 3`)
+	expect.Error(t, valueEncoder(JSON[func()]())(new(func()), &kgo.Record{}), "encoding a value")
 }
 
 func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
@@ -79,7 +73,7 @@ func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
 		p := ramjet.NewPipeline()
 		p.ReadFrom(ends.Source).WriteTo(ends.Sink)
 		_, err := p.Explain()
-		wantError(t, err, mention)
+		expect.Error(t, err, mention)
 	}
 }
 
@@ -91,7 +85,7 @@ func TestConnectionsAreCheckedAndShowNoPassword(t *testing.T) {
 		"transactional ID": {Brokers: brokers, Options: []kgo.Opt{kgo.TransactionalID("mine")}},
 	} {
 		_, err := connect(t.Context(), c)
-		wantError(t, err, mention)
+		expect.Error(t, err, mention)
 		var shown bytes.Buffer
 		slog.New(slog.NewJSONHandler(&shown, nil)).Info(fmt.Sprintf("%v %+v %#v %v", c, c, c, err), "connection", c)
 		if strings.Contains(shown.String(), "hunter2") {
@@ -129,12 +123,12 @@ func TestTakingRecordsMovesThePosition(t *testing.T) {
 	}
 
 	_, err := take(at5, 8, false, 8)
-	wantError(t, err, "offsets 5 to 7 were deleted")
+	expect.Error(t, err, "offsets 5 to 7 were deleted")
 	if _, final := errors.AsType[*core.MismatchError](err); !final {
 		t.Error("the job would be retried")
 	}
 	_, err = take(at5, 0, false, 4)
-	wantError(t, err, "no longer reaches offset 5")
+	expect.Error(t, err, "no longer reaches offset 5")
 }
 
 func TestJSONLeavesNoFieldZeroByMistake(t *testing.T) {
@@ -143,8 +137,39 @@ func TestJSONLeavesNoFieldZeroByMistake(t *testing.T) {
 		t.Errorf("got %+v and %v", got, err)
 	}
 	_, err := JSON[order]().Decode([]byte(" null\n"))
-	wantError(t, err, "null")
+	expect.Error(t, err, "null")
+	_, err = JSON[order]().Decode([]byte(`{"customer_id": 1, "unit_price": null}`))
+	expect.Error(t, err, `"unit_price" is null`)
 	if got, err := JSON[*order]().Decode([]byte("null")); got != nil || err != nil {
 		t.Errorf("got %+v and %v for a pointer", got, err)
+	}
+}
+
+func TestOnlyOffsetsThatAreShownToBeEmptyArePassed(t *testing.T) {
+	// answer is that to a fetch at offset 5, with an open transaction from 10 on.
+	answer := func(end int64, records ...*kgo.Record) peeked {
+		return peeked{kgo.FetchPartition{LastStableOffset: 10, Records: records}, end}
+	}
+	for why, c := range map[string]struct {
+		committed, all peeked
+		err            error
+		want           int64
+	}{
+		"batches that are emptied or aborted": {committed: answer(9), want: 9},
+		"a record after the hole":             {committed: answer(9, &kgo.Record{Offset: 7}), want: 7},
+		"no hole":                             {committed: answer(9, &kgo.Record{Offset: 5}), all: answer(9, &kgo.Record{Offset: 5}), want: 5},
+		"a hole up to the open transaction":   {committed: answer(5), all: answer(13, &kgo.Record{Offset: 12}), want: 10},
+		"answers with no batches":             {committed: answer(5), all: answer(5), want: 5},
+		"an error":                            {committed: answer(9), err: errors.New("not the leader"), want: 5},
+	} {
+		got := endOfHole(5, true, func(committed bool) (peeked, error) {
+			if committed {
+				return c.committed, c.err
+			}
+			return c.all, c.err
+		})
+		if got != c.want {
+			t.Errorf("%s: reading would go on at %d, want %d", why, got, c.want)
+		}
 	}
 }

@@ -19,6 +19,7 @@ type reader struct {
 	group  *groupOffsets // nil without a group
 	client *kgo.Client
 	logger *slog.Logger
+	spawn  func(func(context.Context) error)
 
 	queues     map[place]*queue
 	queued     int                             // records in all queues
@@ -30,6 +31,7 @@ type queue struct {
 	records    []*kgo.Record
 	err        error // comes after the records
 	start, end int64 // of the log, as the last fetch gave them
+	stall      stall
 }
 
 // A progress says how far a partition has been read.
@@ -74,7 +76,7 @@ func (r reading) newReader(ctx core.Context) (*reader, error) {
 	ctx.Defer(func() error { client.Close(); return nil })
 	return &reader{
 		reading: r, survey: common.survey, group: common.group, client: client, logger: ctx.Logger,
-		queues: map[place]*queue{},
+		spawn: ctx.Go, queues: map[place]*queue{},
 	}, nil
 }
 
@@ -100,11 +102,15 @@ func (r *reader) next(ctx context.Context, name string, pos *position) ([]*kgo.R
 	}
 	switch {
 	case len(q.records) > 0:
+		q.stall = stall{}
 		records, err := r.take(q, pos)
 		return records, behind, err
 	case q.err != nil:
 		return nil, behind, r.explain(ctx, pos, q.err)
-	case !seen.fresh() || pos.Offset < max(seen.end, q.end):
+	case !seen.fresh():
+		return nil, behind, nil
+	case pos.Offset < max(seen.end, q.end):
+		r.passHoles(&q.stall, pos)
 		return nil, behind, nil
 	default:
 		return nil, caughtUp, nil

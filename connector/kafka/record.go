@@ -12,18 +12,23 @@ import (
 
 // A Record is a Kafka record with a decoded key and value.
 type Record[K, V any] struct {
-	Key     K
-	Value   V
+	// Key is zero if NoKey is set.
+	Key K
+	// Value is zero if Tombstone is set.
+	Value V
+	// Headers are in order, and their names may repeat.
 	Headers []Header
 	// Time is the record's timestamp. A sink writes the zero time as the present.
 	Time time.Time
 	// NoKey says that the key is null, and Tombstone that the value is. Neither passes through a codec.
 	NoKey, Tombstone bool
 
-	// Topic, Partition and Offset say where a source found the record. A sink ignores them.
-	Topic     string
+	// Topic is where a source found the record. A sink ignores it, and the two below.
+	Topic string
+	// Partition is the record's partition of that topic.
 	Partition int32
-	Offset    int64
+	// Offset is its position there.
+	Offset int64
 }
 
 // A Header is a name and a value that travel with a record.

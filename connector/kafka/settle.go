@@ -31,10 +31,14 @@ type prepared struct {
 // A LossError says that the broker has aborted a transaction which a snapshot holds. The job will not
 // make its records again. They stay in the topic, where only a consumer that reads uncommitted sees them.
 type LossError struct {
+	// Topic is where the records were written, and Transaction the transactional ID.
 	Topic, Transaction string
-	Records            int64
-	Began              time.Time
-	Timeout            time.Duration
+	// Records is how many the transaction had.
+	Records int64
+	// Began is when the transaction began.
+	Began time.Time
+	// Timeout is the [Sink.TransactionTimeout] that it had.
+	Timeout time.Duration
 	// Uncertain says that the records may have been committed after all: neither the broker nor the topic still tells.
 	Uncertain bool
 }
