@@ -18,7 +18,8 @@ type field struct {
 	goName, name string // name is the tag's, if it has one
 	index        []int  // empty if the item is itself the value
 	optional     bool
-	isFloat      bool
+	goType       reflect.Type
+	adapt        adapter // nil unless a sink has found that its column needs one
 }
 
 func (f field) of(item reflect.Value) reflect.Value {
@@ -53,7 +54,10 @@ func fieldsOf(t reflect.Type) ([]field, error) {
 func appendFields(fields []field, t reflect.Type, outer field) (_ []field, err error) {
 	for declared := range t.Fields() {
 		name, option, _ := strings.Cut(declared.Tag.Get("db"), ",")
-		f := field{outer.goName + declared.Name, cmp.Or(name, declared.Name), slices.Concat(outer.index, declared.Index), outer.optional || option == "optional", isFloat(declared.Type)}
+		f := field{
+			goName: outer.goName + declared.Name, name: cmp.Or(name, declared.Name), goType: declared.Type,
+			index: slices.Concat(outer.index, declared.Index), optional: outer.optional || option == "optional",
+		}
 		switch embedded := declared.Anonymous && name == ""; {
 		case name == "-":
 		case option != "" && option != "optional":

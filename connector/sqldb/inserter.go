@@ -36,8 +36,11 @@ func (w *inserter[T]) write(ctx context.Context, s session, items []T, leading f
 		if leading != nil {
 			shared = leading(first)
 		}
-		rows := w.bind(shared, items[first:])
-		_, err := s.ExecContext(ctx, w.text(rows), w.args[:w.leading+rows*len(w.fields)]...)
+		rows, err := w.bind(shared, items[first:])
+		if err != nil {
+			return err
+		}
+		_, err = s.ExecContext(ctx, w.text(rows), w.args[:w.leading+rows*len(w.fields)]...)
 		if clear(w.args); err != nil {
 			return err
 		}
@@ -47,7 +50,7 @@ func (w *inserter[T]) write(ctx context.Context, s session, items []T, leading f
 }
 
 // bind sets the arguments for the next statement, and returns how many of the items it takes.
-func (w *inserter[T]) bind(shared []any, items []T) (rows int) {
+func (w *inserter[T]) bind(shared []any, items []T) (rows int, err error) {
 	most := floorPowerOfTwo(min(len(items), batchRows, (maxParameters-w.leading)/len(w.fields)))
 	w.args = append(w.args[:0], shared...)
 	for size := 0; rows < most && size < statementBytes; rows++ {
@@ -55,10 +58,16 @@ func (w *inserter[T]) bind(shared []any, items []T) (rows int) {
 		for _, f := range w.fields {
 			value := f.of(item)
 			size += lengthOf(value)
-			w.args = append(w.args, value.Interface())
+			arg := value.Interface()
+			if f.adapt != nil {
+				if arg, err = f.adapt(arg); err != nil {
+					return 0, err
+				}
+			}
+			w.args = append(w.args, arg)
 		}
 	}
-	return floorPowerOfTwo(rows)
+	return floorPowerOfTwo(rows), nil
 }
 
 // lengthOf returns the length of a string or slice, or of one that value points to, and otherwise 0.

@@ -73,7 +73,7 @@ func appendKey(to []byte, f field, item reflect.Value) ([]byte, error) {
 		return nil, fmt.Errorf("the key field %s is NULL, so its row could never be replaced", f.goName)
 	}
 	if at, isTime := plain.(time.Time); isTime {
-		// With its offset, since a column of dates or local times tells one instant's spellings apart.
+		// With its offset, since a column of dates or times of day tells one instant's spellings apart.
 		_, offset := at.Zone()
 		return appendInt(appendInt(appendInt(to, at.Unix()), int64(at.Nanosecond())), int64(offset)), nil
 	}

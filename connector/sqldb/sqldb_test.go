@@ -17,17 +17,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/testmain"
 )
 
 func TestMain(m *testing.M) { testmain.Run(m) }
-
-func wantError(t *testing.T, err error, mention string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), mention) {
-		t.Errorf("got the error %v, want one that mentions %q", err, mention)
-	}
-}
 
 func mustFields[T any](t interface{ Fatal(...any) }) []field {
 	fields, err := fieldsOf(reflect.TypeFor[T]())
@@ -58,10 +52,10 @@ func TestFieldsFindTheirColumns(t *testing.T) {
 	}
 
 	_, err = bind(fields, []string{"userid", "user_id"})
-	wantError(t, err, `"UserID" fits both the columns "userid" and "user_id"`)
-	wantError(t, err, "field Total has no column")
+	expect.Error(t, err, `"UserID" fits both the columns "userid" and "user_id"`)
+	expect.Error(t, err, "field Total has no column")
 	_, err = bind(mustFields[struct{ ID, Id int }](t), []string{"id"})
-	wantError(t, err, "ID and Id both belong")
+	expect.Error(t, err, "ID and Id both belong")
 }
 
 func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
@@ -83,7 +77,7 @@ func TestMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
 		"no key column":          Upsert[Row]("c", "t").SinkVertex().Err,
 		"local parallelism is 0": Upsert[Row]("c", "t", "n").LocalParallelism(0).SinkVertex().Err,
 	} {
-		wantError(t, err, mention)
+		expect.Error(t, err, mention)
 	}
 }
 
@@ -100,7 +94,7 @@ func TestNoPasswordShows(t *testing.T) {
 	} {
 		c := Connection{Driver: dsn, DSN: dsn}
 		_, err := connect(t.Context(), c)
-		wantError(t, err, "none of those that the program imports")
+		expect.Error(t, err, "none of those that the program imports")
 		var shown bytes.Buffer
 		slog.New(slog.NewJSONHandler(&shown, nil)).Info(fmt.Sprintf("%v %+v %#v %v", c, c, c, err), "connection", c, "error", redact(errors.New(said), dsn))
 		if strings.Contains(shown.String(), "hunter") {

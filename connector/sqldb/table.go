@@ -8,64 +8,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/ramjet/ramjet/core"
 )
-
-// maxIdentifier is the most bytes that PostgreSQL keeps of a name. It cuts off the rest in silence.
-const maxIdentifier = 63
-
-func checkIdentifier(kind, name string) error {
-	if name == "" || len(name) > maxIdentifier || strings.ContainsRune(name, 0) || !utf8.ValidString(name) {
-		return fmt.Errorf("%.80q is not a %s's name, which has 1 to %d bytes of UTF-8 and no NUL", name, kind, maxIdentifier)
-	}
-	return nil
-}
-
-func quote(identifier string) string { return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"` }
-
-func quoteAll(identifiers []string) string { return formatEach("%s", identifiers) }
-
-// formatEach returns a list that has the format filled with each identifier, quoted.
-func formatEach(format string, identifiers []string) string {
-	list := make([]string, len(identifiers))
-	for i, identifier := range identifiers {
-		list[i] = fmt.Sprintf(format, quote(identifier))
-	}
-	return strings.Join(list, ", ")
-}
-
-// A relation names a table. With no schema, the search path finds it.
-type relation struct{ Schema, Name string }
-
-// String returns the name as SQL.
-func (r relation) String() string {
-	if r.Schema == "" {
-		return quote(r.Name)
-	}
-	return quote(r.Schema) + "." + quote(r.Name)
-}
-
-// A target is the columns of a table that a sink writes. It is stored in snapshots.
-type target struct {
-	Table   relation
-	Columns []string
-	// Key are the columns by which a row replaces another, if any.
-	Key []string
-}
-
-// onConflict returns the clause that makes an insert replace rows.
-func (t target) onConflict() string {
-	if len(t.Key) == 0 {
-		return ""
-	}
-	updates := slices.DeleteFunc(slices.Clone(t.Columns), func(column string) bool { return slices.Contains(t.Key, column) })
-	if len(updates) == 0 {
-		return fmt.Sprintf(" ON CONFLICT (%s) DO NOTHING", quoteAll(t.Key))
-	}
-	return fmt.Sprintf(" ON CONFLICT (%s) DO UPDATE SET %s", quoteAll(t.Key), formatEach("%[1]s = excluded.%[1]s", updates))
-}
 
 // A destination is a sink's table as its user has named it.
 type destination struct {
@@ -115,6 +60,10 @@ func (t columnType) isInteger() bool {
 	return slices.Contains([]string{"smallint", "integer", "bigint"}, strings.TrimSuffix(t.exact, "[]"))
 }
 
+func (t columnType) lacksZone() bool {
+	return strings.TrimSuffix(t.unlimited, "[]") == "timestamp without time zone"
+}
+
 // open returns the pool, and the table as it is there.
 func (d destination) open(ctx core.Context) (*sql.DB, layout, error) {
 	db, err := poolOf(ctx, d.connection)
@@ -136,9 +85,8 @@ func (d destination) resolve(ctx context.Context, db *sql.DB) (l layout, err err
 		return l, fmt.Errorf("table %v: %w", l.Table, err)
 	}
 	for _, b := range bound {
-		if typ := types[b.column]; b.isFloat && typ.isInteger() {
-			return l, fmt.Errorf("table %v: field %s is a float, but column %q is %s, and the driver would cut off the fraction in silence; round it to an integer",
-				l.Table, b.goName, columns[b.column], typ.exact)
+		if b.adapt, err = adapterFor(b.field, columns[b.column], types[b.column]); err != nil {
+			return l, fmt.Errorf("table %v: %w", l.Table, err)
 		}
 		l.Columns, l.types, l.fields = append(l.Columns, columns[b.column]), append(l.types, types[b.column]), append(l.fields, b.field)
 	}
@@ -155,20 +103,6 @@ func (d destination) resolve(ctx context.Context, db *sql.DB) (l layout, err err
 		return l, fmt.Errorf("table %v cannot be written as asked: %w", l.Table, err)
 	}
 	return l, nil
-}
-
-// insertInto starts an insert. The alias keeps a table called excluded apart from ON CONFLICT's.
-func (t target) insertInto() string {
-	return fmt.Sprintf("INSERT INTO %v AS target (%s)", t.Table, quoteAll(t.Columns))
-}
-
-// insert returns the statement that writes rows, which have the SQL of a value for each column.
-func (t target) insert(rows [][]string) string {
-	tuples := make([]string, len(rows))
-	for i, row := range rows {
-		tuples[i] = "(" + strings.Join(row, ", ") + ")"
-	}
-	return t.insertInto() + " VALUES " + strings.Join(tuples, ", ") + t.onConflict()
 }
 
 func describe(ctx context.Context, db *sql.DB, table relation) (_ relation, columns []string, types []columnType, _ error) {

@@ -111,8 +111,8 @@ func TestAClusterReadsASplitQueryAtOneInstant(t *testing.T) {
 	stop()
 	shuffling.Wait()
 	check(t, err)
-	wantSame(t, "rows", got.all(), numbers(0, rows)...)
-	if members := slices.Compact(slices.Sorted(slices.Values(readers.all()))); len(members) != 3 {
+	wantSame(t, "rows", got.All(), numbers(0, rows)...)
+	if members := slices.Compact(slices.Sorted(slices.Values(readers.All()))); len(members) != 3 {
 		t.Errorf("the members %v have read", members)
 	}
 }

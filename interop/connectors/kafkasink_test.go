@@ -211,6 +211,6 @@ func TestATransactionThatTimesOutBeforeASnapshotLosesNothing(t *testing.T) {
 	timeout.Store(int64(time.Minute))
 	j.must((*ramjet.Job).Resume)
 	seen := out.watch()
-	await(t, "the record", func() bool { j.must((*ramjet.Job).Snapshot); return len(seen.all()) > 0 })
+	await(t, "the record", func() bool { j.must((*ramjet.Job).Snapshot); return len(seen.All()) > 0 })
 	wantSame(t, "values", out.committed(), "x")
 }

@@ -132,7 +132,7 @@ func TestBadRecordsAreDeadLettersWithTheirPositions(t *testing.T) {
 		return strconv.Itoa(n), map[int]error{4: errors.New("unwanted")}[n]
 	}).DeadLetters(letters.sink()).Collect(bounded(t))
 	check(t, err)
-	for _, letter := range letters.all() {
+	for _, letter := range letters.All() {
 		got = append(got, letter.Origin+" "+letter.Item)
 	}
 	wantSame(t, "items and letters", got, "1", "3", tp.name+"/1:1 {oops", tp.name+"/1:3 4")
@@ -189,6 +189,20 @@ func TestCompactionIsNotTakenForLoss(t *testing.T) {
 		tp.produce(&kgo.Record{Key: []byte("k"), Value: []byte("later")})
 		return m.mustRead(tp.values().UntilEnd())[0] == "later"
 	})
+}
+
+// As after compaction, no record marks the end: the marker of the abort is behind a transaction that stays open.
+func TestUntilEndPassesLastOffsetsThatHaveNoRecord(t *testing.T) {
+	m, tp := kafkaTest(t, 1)
+	tp.add(0, "kept")
+	endFirst := tp.begin("aborted")
+	tp.begin("open")
+	endFirst(kgo.TryAbort)
+	await(t, "the abort", func() bool {
+		stable, err := tp.admin.ListCommittedOffsets(t.Context(), tp.name)
+		return err == nil && stable[tp.name][0].Offset == 2
+	})
+	wantSame(t, "values", m.mustRead(tp.values().UntilEnd()), "kept")
 }
 
 func TestMistakesInReachingKafka(t *testing.T) {

@@ -62,7 +62,7 @@ func TestABacklogMakesNoItemLate(t *testing.T) {
 			counts, late := m.countPerSecond(tp, processors, afterParsing)
 			what := fmt.Sprintf("%d processors, timestamps after parsing: %v", processors, afterParsing)
 			wantSame(t, what, counts.await(t, seconds), slices.Repeat([]string{"1001"}, seconds)...)
-			wantSame(t, what+", late", late.all())
+			wantSame(t, what+", late", late.All())
 		}
 	}
 }
@@ -75,5 +75,5 @@ func TestAPartitionThatWaitsForATransactionIsNotIdle(t *testing.T) {
 	time.Sleep(4 * idleAfter)
 	end(kgo.TryCommit)
 	wantSame(t, "counts", counts.await(t, 1), "2") // the window closes because the marker leaves partition 0 caught up
-	wantSame(t, "late", late.all())
+	wantSame(t, "late", late.All())
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	m.Run()
-	for _, stop := range atExit.all() {
+	for _, stop := range atExit.All() {
 		stop()
 	}
 }
@@ -93,7 +94,7 @@ func (m *member) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (m *member) logged() string { return strings.Join(m.log.all(), "") }
+func (m *member) logged() string { return strings.Join(m.log.All(), "") }
 
 var (
 	often        = ramjet.JobConfig{SnapshotInterval: 50 * time.Millisecond, Retries: -1}
@@ -163,32 +164,19 @@ var names atomic.Int64
 func unique(stem string) string { return fmt.Sprint(stem, names.Add(1)) }
 
 // A list is safe for concurrent use.
-type list[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
+type list[T any] struct{ expect.Recorder[T] }
 
-func (l *list[T]) add(item T) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.items = append(l.items, item)
-}
-
-func (l *list[T]) all() []T {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.items)
-}
+func (l *list[T]) add(item T) { _ = l.Add(item) }
 
 func (l *list[T]) sink() core.Sink[T] {
 	return sink.New("list", func(core.Context) (*list[T], error) { return l, nil }).
-		Receive(func(_ context.Context, l *list[T], item T) error { l.add(item); return nil })
+		Receive(func(_ context.Context, l *list[T], item T) error { return l.Add(item) })
 }
 
 func (l *list[T]) await(t testing.TB, n int) []T {
 	t.Helper()
-	await(t, fmt.Sprint(n, " items"), func() bool { return len(l.all()) >= n })
-	return l.all()
+	await(t, fmt.Sprint(n, " items"), func() bool { return len(l.All()) >= n })
+	return l.All()
 }
 
 // numbers returns those from lo to before hi, as text.

@@ -88,6 +88,21 @@ func TestTheLastItemOfAKeyWins(t *testing.T) {
 	}
 }
 
+func TestATimeKeepsItsInstantInAColumnWithNoZone(t *testing.T) {
+	m, db := sqlTest(t, `CREATE TABLE t (at timestamp(3) PRIMARY KEY, seen timestamp, due timestamp, day date)`)
+	type row struct {
+		At, Day time.Time
+		Seen    *time.Time
+		Due     sql.Null[time.Time]
+	}
+	at := time.Date(2026, 3, 14, 1, 0, 0, 0, time.FixedZone("", 2*60*60))
+	for name, to := range keyedSinks[row]("public", "t", "at") {
+		db.exec("TRUNCATE t")
+		check(t, m.copy(source.Items(row{At: at.UTC()}, row{at, at, &at, sql.Null[time.Time]{V: at, Valid: true}}), to))
+		wantSame(t, name, db.texts("SELECT concat_ws(', ', at, seen, due, day) FROM t"), strings.Repeat("2026-03-13 23:00:00, ", 3)+"2026-03-14")
+	}
+}
+
 func TestMistakesInWritingTables(t *testing.T) {
 	m, db := sqlTest(t, `CREATE TABLE t (id int UNIQUE, name varchar(3))`)
 	type row struct {
@@ -108,6 +123,8 @@ func TestMistakesInWritingTables(t *testing.T) {
 	fails(row{new(1), "too long"}, "t", "id", "value too long")
 	type fraction struct{ ID *float64 }
 	wantError(t, m.copy(source.Items(fraction{new(2.9)}), sqldb.Insert[fraction](shop, "t")), "field ID", "integer", "fraction")
+	type anything struct{ ID any }
+	wantError(t, m.copy(source.Items(anything{2.9}), sqldb.Insert[anything](shop, "t")), "field ID", "integer", "fraction")
 	wantError(t, m.copy(source.Items[other](), sqldb.Insert[other](shop, "t")), "field Colour has no column")
 	wantSame(t, "rows", append(db.texts("SELECT id FROM t"), db.stagedRows()...))
 }
@@ -138,7 +155,7 @@ func (m *member) insertFrom(trip *atomic.Bool) (j job, build func(*ramjet.Pipeli
 	j = m.submit(onlyWhenTold, build)
 	j.must((*ramjet.Job).Snapshot)
 	return j, build, func(ns ...int) {
-		want := len(passed.all()) + len(ns)
+		want := len(passed.All()) + len(ns)
 		for _, n := range ns {
 			select {
 			case items <- number{n}:

@@ -69,7 +69,7 @@ func TestRowsThatDoNotFitAreDeadLetters(t *testing.T) {
 	var letters list[core.DeadLetter]
 	got, err := m.NewPipeline().ReadFrom(query).DeadLetters(letters.sink()).Map(func(r row) string { return fmt.Sprint(r.N) }).Collect(bounded(t))
 	check(t, err)
-	for _, letter := range letters.all() {
+	for _, letter := range letters.All() {
 		got = append(got, letter.Origin+" "+letter.Item)
 	}
 	wantSame(t, "items and letters", got, "1", "4", `:2 {"n":null}`, `:3 {"n":300}`)

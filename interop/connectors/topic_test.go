@@ -100,7 +100,7 @@ func (tp *topic) committed() []string {
 	seen := tp.watch()
 	defer tp.explainFailure()
 	await(tp.t, "the end of "+tp.name, func() bool {
-		all := seen.all()
+		all := seen.All()
 		values = slices.DeleteFunc(slices.Clone(all), func(value string) bool { return value == last })
 		return len(all)-len(values) == len(described[tp.name].Partitions)
 	})
