@@ -47,7 +47,7 @@ func startGuarded(t *testing.T) *member {
 	var principals []access.Principal
 	for name, permissions := range granted {
 		principals = append(principals, access.Principal{
-			Name: name, Password: access.Secret(name + " password"), Token: access.Secret(name + " token"), Permissions: permissions,
+			Name: name, Password: access.Secret(name + "'s own long password"), Token: access.Secret(name + "'s own long token"), Permissions: permissions,
 		})
 	}
 	return startMember(t, nil, nil, principals...)
@@ -55,7 +55,7 @@ func startGuarded(t *testing.T) *member {
 
 func logIn(t *testing.T, m *member, name string, id hzproto.UUID) *client {
 	c, given := greet(dial(t, m)), credentials(id)
-	given.Username, given.Password = name, name+" password"
+	given.Username, given.Password = name, name+"'s own long password"
 	if welcome := ok(c.call(hzproto.Authenticate, -1, given)); welcome.Status != hzproto.Authenticated {
 		t.Fatalf("%s got status %d", name, welcome.Status)
 	}
@@ -254,8 +254,8 @@ func (m *member) checkStrangers(t *testing.T, s sample) {
 	c.awaitClosed(t)
 
 	empty, wrong := credentials(uuid.New()), credentials(uuid.New())
-	wrong.Username, wrong.Password = "owner", "reader password"
-	wrongToken := hzproto.TokenCredentials{ClusterName: "dev", Token: "owner password", SerializationVersion: 1}
+	wrong.Username, wrong.Password = "owner", "reader's own long password"
+	wrongToken := hzproto.TokenCredentials{ClusterName: "dev", Token: "owner's own long password", SerializationVersion: 1}
 	for _, begin := range []func(*client) func() (hzproto.Welcome, error){
 		func(c *client) func() (hzproto.Welcome, error) { return c.begin(hzproto.Authenticate, -1, empty, nil) },
 		func(c *client) func() (hzproto.Welcome, error) { return c.begin(hzproto.Authenticate, -1, wrong, nil) },
@@ -322,7 +322,7 @@ func (m *member) checkWriter(t *testing.T, s sample) {
 func TestReadersReadAndWritersWrite(t *testing.T) {
 	m := startGuarded(t)
 	reader, writer := logIn(t, m, "reader", uuid.New()), greet(dial(t, m))
-	if w := ok(writer.call(hzproto.AuthenticateByToken, -1, hzproto.TokenCredentials{ClusterName: "dev", Token: "writer token", SerializationVersion: 1})); w.Status != hzproto.Authenticated {
+	if w := ok(writer.call(hzproto.AuthenticateByToken, -1, hzproto.TokenCredentials{ClusterName: "dev", Token: "writer's own long token", SerializationVersion: 1})); w.Status != hzproto.Authenticated {
 		t.Fatalf("the token got status %d", w.Status)
 	}
 	ok(writer.call(op[putRequest, none](0x010f), 0, putRequest{Name: target, Key: data(1), Value: data(2)}))
