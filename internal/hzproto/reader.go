@@ -3,6 +3,7 @@ package hzproto
 import (
 	"fmt"
 	"io"
+	"slices"
 )
 
 // A Reader cuts a stream into messages, and joins their fragments. Its buffer grows only as bytes arrive.
@@ -14,14 +15,16 @@ type Reader struct {
 	buf        []byte
 	start, end int // of the bytes that are not yet handed out
 
-	unfinished map[int64]Message // by fragment id
-	held       int               // bytes in those
+	unfinished map[int64][]Message // in pieces, by fragment id
+	held       int                 // bytes in those
 }
 
 const (
 	leastBuffer    = 16 << 10
 	mostIdleBuffer = 4 << 20
 	mostUnfinished = 64
+	// leastPiece keeps the pieces of an unfinished message few. One growing piece would be copied again and again.
+	leastPiece = 64 << 10
 )
 
 // NewReader returns a reader of src, from which any [Greeting] must have been read.
@@ -45,9 +48,6 @@ func (r *Reader) Next() (Message, error) {
 			if m == nil {
 				continue
 			}
-		}
-		if len(m) == 0 {
-			return nil, errCutShort
 		}
 		if size, _ := headerOf(m); size < responseHead {
 			return nil, malformed("its first frame has only %d bytes", size)
@@ -107,8 +107,12 @@ func (r *Reader) fill(n int) error {
 	for r.end-r.start < n {
 		if r.end == len(r.buf) {
 			old := r.buf[r.start:r.end]
-			if len(old) >= len(r.buf)/2 {
-				r.buf = make([]byte, max(2*len(r.buf), leastBuffer))
+			if most := r.Limit + frameHeader; len(old) >= len(r.buf)/2 && len(r.buf) < most {
+				size := max(2*len(r.buf), leastBuffer)
+				if size >= r.Limit/2 { // the buffers before the last then come to half of it
+					size = max(most, leastBuffer)
+				}
+				r.buf = make([]byte, size)
 			}
 			r.start, r.end = 0, copy(r.buf, old)
 		}
@@ -131,25 +135,29 @@ func (r *Reader) join(fragment Message) (Message, error) {
 		return nil, malformed("a fragment has no id")
 	}
 	id := int64(le.Uint64(head))
-	m, begun := r.unfinished[id]
+	pieces, begun := r.unfinished[id]
 	switch {
 	case begun == (flags&flagFirstFragment != 0):
 		return nil, malformed("a fragment of message %d is out of order", id)
 	case !begun && len(r.unfinished) == mostUnfinished:
 		return nil, fmt.Errorf("%w: over %d messages are in fragments at once", ErrTooLarge, mostUnfinished)
-	case !begun:
-		m = Message{}
+	case !begun || len(pieces[len(pieces)-1]) >= leastPiece:
+		pieces = append(pieces, nil)
 	}
-	m, r.held = append(m, rest...), r.held+len(rest)
+	last := &pieces[len(pieces)-1]
+	*last, r.held = append(*last, rest...), r.held+len(rest)
 	if flags&flagLastFragment == 0 {
 		if r.unfinished == nil {
-			r.unfinished = map[int64]Message{}
+			r.unfinished = map[int64][]Message{}
 		}
-		r.unfinished[id] = m
+		r.unfinished[id] = pieces
 		return nil, nil
 	}
 	delete(r.unfinished, id)
-	r.held -= len(m)
+	m := slices.Concat(pieces...)
+	if r.held -= len(m); len(m) == 0 {
+		return nil, errCutShort
+	}
 	for all, depth := frames(m), 0; len(all) > 0; all.next() {
 		if depth = nest(depth, all.flags()); depth > MaxDepth {
 			return nil, errTooDeep
