@@ -72,22 +72,47 @@ type limitedCodec struct {
 
 func (c limitedCodec) Decode(dst, src []byte) ([]byte, error) { return c.decode(dst, src) }
 
+// streamed decodes a page that outgrows dst twice, so that it takes no memory until its size is known.
 func streamed(newReader func(io.Reader) (io.Reader, error)) func(dst, src []byte) ([]byte, error) {
 	return func(dst, src []byte) ([]byte, error) {
-		r, err := newReader(bytes.NewReader(src))
-		if err != nil {
-			return nil, err
+		for {
+			r, err := newReader(bytes.NewReader(src))
+			if err != nil {
+				return nil, err
+			}
+			page := measuredPage{room: dst[:cap(dst)]}
+			if _, err := io.Copy(&page, r); err != nil {
+				return nil, err
+			}
+			if page.size <= cap(dst) {
+				return dst[:page.size], nil
+			}
+			dst = make([]byte, page.size)
 		}
-		page := bytes.NewBuffer(dst[:0])
-		if _, err = page.ReadFrom(io.LimitReader(r, MaxPageBytes+1)); page.Len() > MaxPageBytes {
-			return nil, errPageTooLarge
-		}
-		return page.Bytes(), err
 	}
 }
 
+// A measuredPage keeps what it has room for, and counts the rest.
+type measuredPage struct {
+	room []byte
+	size int
+}
+
+func (p *measuredPage) Write(data []byte) (int, error) {
+	p.room = p.room[copy(p.room, data):]
+	if p.size += len(data); p.size > MaxPageBytes {
+		return 0, errPageTooLarge
+	}
+	return len(data), nil
+}
+
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxPageBytes))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(MaxPageBytes), zstd.WithDecodeAllCapLimit(true))
+})
+
+// streamZstd's decoder starts no goroutine, and so needs no closing.
+var streamZstd = streamed(func(r io.Reader) (io.Reader, error) {
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxPageBytes))
 })
 
 func decodeZstd(dst, src []byte) ([]byte, error) {
@@ -95,10 +120,14 @@ func decodeZstd(dst, src []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dst, err = decoder.DecodeAll(src, dst[:0]); errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+	page, err := decoder.DecodeAll(src, dst[:0])
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		page, err = streamZstd(dst, src)
+	}
+	if errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		return nil, errPageTooLarge
 	}
-	return dst, err
+	return page, err
 }
 
 func decodeSnappy(dst, src []byte) ([]byte, error) {
