@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ramjet/ramjet"
@@ -62,7 +63,7 @@ func serveConsole(ctx context.Context, member *ramjet.Member, listener net.Liste
 	// Bodies have no deadline here, as tails and backups last for long. The handler sets one for each route.
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug),
+		ErrorLog: slog.NewLogLogger(cfg.Logger.Handler(), slog.LevelDebug), ConnState: limitConnections(cfg.Logger),
 	}
 	if cfg.consoleTLS != nil {
 		listener = tls.NewListener(listener, cfg.consoleTLS)
@@ -80,4 +81,25 @@ func serveConsole(ctx context.Context, member *ramjet.Member, listener net.Liste
 	_ = server.Shutdown(grace) // a browser may hold a connection open that it has not used
 	_ = server.Close()
 	return err
+}
+
+// maxConnections keeps the console's clients from taking the memory and the files that jobs need.
+const maxConnections = 1024
+
+// limitConnections returns a server's ConnState, which closes the connections that are too many.
+func limitConnections(logger *slog.Logger) func(net.Conn, http.ConnState) {
+	var open atomic.Int32
+	var warned time.Time // only the server's accepting goroutine has new connections
+	return func(conn net.Conn, state http.ConnState) {
+		switch {
+		case state == http.StateClosed || state == http.StateHijacked:
+			open.Add(-1)
+		case state == http.StateNew && open.Add(1) > maxConnections:
+			_ = conn.Close()
+			if time.Since(warned) > time.Minute {
+				warned = time.Now()
+				logger.Warn("the console is refusing connections, as it has too many", "limit", maxConnections)
+			}
+		}
+	}
 }
