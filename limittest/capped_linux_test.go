@@ -24,7 +24,10 @@ func capped(t *testing.T, want string, try func(*testing.T) error) {
 		child := exec.CommandContext(within(t), os.Args[0], "-test.v", "-test.run=^"+strings.ReplaceAll(t.Name(), "/", "$/^")+"$")
 		child.Env = append(os.Environ(), inChild+"=1", fmt.Sprintf("GOMEMLIMIT=%dMiB", softMiB), "GOMAXPROCS=2")
 		out, err := child.CombinedOutput()
-		if t.Logf("%s", out); err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
+		if t.Logf("%s", out); err == nil && strings.Contains(string(out), "--- SKIP: "+t.Name()) {
+			t.SkipNow()
+		}
+		if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 			t.Errorf("the process has not passed: %v", err)
 		}
 		return
@@ -33,20 +36,27 @@ func capped(t *testing.T, want string, try func(*testing.T) error) {
 	if err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 1000 {
 		t.Errorf("want a short error with %q", want)
 	}
-	peak := peakMiB(t)
-	if t.Logf("peak %d MiB: %.1000v", peak, err); peak > capMiB && !racing() {
+	t.Logf("%.1000v", err)
+	checkPeak(t, os.Getpid())
+}
+
+func checkPeak(t *testing.T, process int) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", process))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int
+	if _, scanErr := fmt.Sscan(rest, &kib); scanErr != nil {
+		t.Error(err, scanErr)
+	}
+	if t.Logf("peak %d MiB", kib>>10); kib>>10 > capMiB && !racing() {
 		t.Errorf("the cap is %d MiB", capMiB)
 	}
 }
 
-func peakMiB(t *testing.T) int {
-	status, err := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	if _, scanErr := fmt.Sscan(rest, &kib); scanErr != nil {
-		t.Fatal(err, scanErr)
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return kib >> 10
 }
 
 // racing reports whether the race detector is on, which takes several times the memory.

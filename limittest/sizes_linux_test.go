@@ -2,15 +2,15 @@ package limittest
 
 import (
 	"bytes"
-	"io"
+	"cmp"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
+	meta "github.com/parquet-go/parquet-go/format"
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
@@ -23,6 +23,7 @@ import (
 const hugeMiB = capMiB + 100
 
 func TestInputPastALimitIsRefusedWithinACap(t *testing.T) {
+	const pageLimit, messageLimit = "limit of 256 MiB or 33554432 values", "limit is 268435456"
 	for name, limit := range map[string]struct {
 		want string
 		try  func(*testing.T) error
@@ -33,7 +34,7 @@ func TestInputPastALimitIsRefusedWithinACap(t *testing.T) {
 			return p.Run(within(t))
 		}},
 		"line in a file":   {"limit of 64 MiB", func(t *testing.T) error { return read(t, hugeFile(t, "", "x").MaxExpansion(1<<20)) }},
-		"line on a socket": {"limit of 64 MiB", func(t *testing.T) error { return read(t, source.Socket(endlessLine(t))) }},
+		"line on a socket": {"limit of 64 MiB", func(t *testing.T) error { return read(t, source.Socket(endlessServer(t, ""))) }},
 		"JSON element": {"limit of 64 MiB", func(t *testing.T) error {
 			return read(t, hugeFile(t, `[{"Text":"`, "x").JSONArray[event]())
 		}},
@@ -53,10 +54,35 @@ func TestInputPastALimitIsRefusedWithinACap(t *testing.T) {
 			_, err := start(t, ramjet.Config{}).Grid().Map[string, string]("m").Query(t.Context(), query.SQL(strings.Repeat("(", 1<<20)))
 			return err
 		}},
-		"HTTP request":    {"over the limit of 1048576 bytes", postEndlessly},
-		"Hazelcast frame": {"the member has hung up", sendEndlessFrame},
-		"job name":        {"limit is 500", func(t *testing.T) error { return submit(t, strings.Repeat("x", 1<<20), "") }},
-		"job arguments":   {"limit is 2097152", func(t *testing.T) error { return submit(t, "job", strings.Repeat("x", 20<<20)) }},
+		"job name":      {"limit is 500", func(t *testing.T) error { return submit(t, strings.Repeat("x", 1<<20), "") }},
+		"job arguments": {"limit is 2097152", func(t *testing.T) error { return submit(t, "job", strings.Repeat("x", 20<<20)) }},
+
+		"zstd window":    {"window of more than the limit of 128 MiB", readWideWindow},
+		"Parquet page":   {pageLimit, readPageWith(func(h *meta.PageHeader) { h.UncompressedPageSize = hugeMiB << 20 })},
+		"Parquet values": {pageLimit, readPageWith(func(h *meta.PageHeader) { h.DataPageHeaderV2.V.NumValues = hugeMiB << 20 })},
+		"Parquet gzip":   {pageLimit, readSwollenGzip},
+		"Parquet zstd":   {pageLimit, readSwollenZstd},
+		"Parquet Snappy": {pageLimit, readSwollenSnappy},
+
+		"state nesting":       {"nested more than 100000 deep", saveLongChain},
+		"grid nesting":        {"cyclic or nested", setLongChain},
+		"request to a member": {"limit is 1073741824", func(t *testing.T) error { return callMember(t, overlong(), nil) }},
+		"member's response":   {"limit is 1073741824", func(t *testing.T) error { return callMember(t, nil, overlong()) }},
+
+		"HTTP request":     {"over the limit of 1048576 bytes", postEndlessly},
+		"HTTP header":      {"431 Request Header Fields Too Large", sendHugeHeader},
+		"HTTP connections": {"the member has hung up", connectManyBrowsers},
+		"HTTP tails":       {"already serving 32 such requests", tailManyTimes},
+
+		"Hazelcast greeting":   {"limit is 16384", sendHugeGreeting},
+		"Hazelcast frame":      {messageLimit, sendHugeFrame},
+		"Hazelcast frames":     {messageLimit, sendEndlessFrames},
+		"Hazelcast fragments":  {messageLimit, sendEndlessFragments},
+		"Hazelcast answer":     {messageLimit, receiveHugeFrame},
+		"Hazelcast unfinished": {"over 64 messages", sendUnfinishedMessages},
+		"Hazelcast nesting":    {"nested more than 32 deep", sendEndlessNesting},
+		"Hazelcast clients":    {"4096 clients, which is the limit", connectManyClients},
+		"Hazelcast strangers":  {"the member has hung up", connectManyStrangers},
 	} {
 		t.Run(name, func(t *testing.T) { capped(t, limit.want, limit.try) })
 	}
@@ -82,34 +108,20 @@ func namedFile(t *testing.T, name string, contents []byte) source.FileSource[str
 
 // hugeFile is a compressed file of start, and then hugeMiB of a pattern.
 func hugeFile(t *testing.T, start, pattern string) source.FileSource[string] {
+	return namedFile(t, "input.zst", hugeZstd(t, start, pattern))
+}
+
+func hugeZstd(t *testing.T, start, pattern string) []byte {
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))
 	if err != nil {
 		t.Fatal(err)
 	}
 	mebibyte := encoder.EncodeAll([]byte(strings.Repeat(pattern, 1<<20/len(pattern))), nil)
-	return namedFile(t, "input.zst", append(encoder.EncodeAll([]byte(start), nil), bytes.Repeat(mebibyte, hugeMiB)...))
-}
-
-// endlessLine returns the address of a server that never ends its first line.
-func endlessLine(t *testing.T) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		defer func() { _ = conn.Close() }()
-		_, _ = io.Copy(conn, endless{})
-	}()
-	return listener.Addr().String()
+	return append(encoder.EncodeAll([]byte(start), nil), bytes.Repeat(mebibyte, hugeMiB)...)
 }
 
 func start(t *testing.T, cfg ramjet.Config) *ramjet.Member {
-	cfg.Logger = slog.New(slog.DiscardHandler)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	member, err := ramjet.Start(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)
