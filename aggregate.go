@@ -89,8 +89,8 @@ func (a *aggregation[K, R, O]) feed[T any](from KeyedStage[K, T], op column.Op[T
 			Inputs: []plan.Input{items.To(0).InOrder(false)}, Build: running(operator.Fold(window, feed)),
 		})
 		items = plan.Flow[T]{Node: fold, Output: operator.FoldedItemsPort}
-		partials := plan.Flow[operator.Partial[K]]{Node: fold}
-		a.node.Inputs = append(a.node.Inputs, partials.ByOwner(operator.PartialsPort(port), operator.Partial[K].Owner, feed.NewCarrier).InOrder(false))
+		partials := plan.Flow[*operator.Partial[K]]{Node: fold}
+		a.node.Inputs = append(a.node.Inputs, partials.ByOwner(operator.PartialsPort(port), (*operator.Partial[K]).Owner, feed.NewCarrier).InOrder(false))
 	}
 	a.node.Inputs = append(a.node.Inputs, items.ByKey(port, from.key).InOrder(op.Traits().Ordered || !op.Traits().Combines))
 	from.writeLate(a.node, port)

@@ -21,15 +21,8 @@ func (t *task) readSource(source *node) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	progress, done, halted := t.betweenReads(chain, false)
-	meter := sourceMeter{task: t}
-	if t.metered {
-		meter.items = source.outputs[0]
-	}
-	defer func() {
-		if meter.running {
-			meter.stop(false)
-		}
-	}()
+	meter := newSourceMeter(t)
+	defer meter.end()
 	for rests := (backOff{}); !done; progress, done, halted = t.betweenReads(chain, !halted) {
 		timed := meter.start(progress)
 		var rested <-chan time.Time

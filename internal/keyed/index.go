@@ -14,7 +14,7 @@ type index struct {
 }
 
 type segment struct {
-	entries []entry // a power of two of them
+	entries []entry
 	used    int
 }
 
@@ -30,7 +30,7 @@ const (
 	sparseEntries = 1 << 15
 	hugeEntries   = 1 << 13 // in each of many segments
 	manySegments  = 256
-	homeShift     = 24 // the hash's bits from here up choose the entry, and its top byte the segment
+	homeShift     = 24 // 32 of the hash's bits from here up choose the entry, and its top byte the segment
 )
 
 // seed keeps input from being chosen to collide. Nothing that leaves the process depends on it.
@@ -50,11 +50,29 @@ func (x *index) segmentOf(hash uint64) *segment {
 }
 
 // home returns where the search for a hash starts.
-func (s *segment) home(hash uint64) int { return s.place(hash, 0) }
-func (s *segment) place(hash uint64, distance int) int {
-	return (int(hash>>homeShift) + distance) & (len(s.entries) - 1)
+func (s *segment) home(hash uint64) int {
+	return int(uint64(uint32(hash>>homeShift)) * uint64(len(s.entries)) >> 32)
 }
-func (s *segment) after(at int) int { return (at + 1) & (len(s.entries) - 1) }
+
+// near is for guesses, which need not follow a search around the end.
+func (s *segment) near(hash uint64, distance int) *entry {
+	return &s.entries[min(s.home(hash)+distance, len(s.entries)-1)]
+}
+
+func (s *segment) after(at int) int {
+	if at++; at == len(s.entries) {
+		return 0
+	}
+	return at
+}
+
+// steps returns how far a search goes from one entry to another.
+func (s *segment) steps(from, to int) int {
+	if to < from {
+		to += len(s.entries)
+	}
+	return to - from
+}
 
 // guess looks for each tag at one distance from its home, and writes its slot or -1. Its loops are short
 // and have no branch that depends on the data, so the processor overlaps the cache misses of many tags.
@@ -69,8 +87,7 @@ func (x *index) guess(tags []uint64, distance int, slots []int32) {
 		block, found := tags[:n], slots[:n]
 		for i, tag := range block {
 			hash := spread(tag)
-			s := &segments[hash>>56]
-			places[i] = &s.entries[s.place(hash, distance)]
+			places[i] = segments[hash>>56].near(hash, distance)
 		}
 		for i, e := range places[:n] {
 			found[i] = e.slotOf(block[i])
@@ -83,7 +100,7 @@ func (x *index) guess(tags []uint64, distance int, slots []int32) {
 func (s *segment) guess(tags []uint64, distance int, slots []int32) {
 	only, slots := *s, slots[:len(tags)]
 	for i, tag := range tags {
-		slots[i] = only.entries[only.place(spread(tag), distance)].slotOf(tag)
+		slots[i] = only.near(spread(tag), distance).slotOf(tag)
 	}
 }
 
@@ -112,11 +129,14 @@ func (x *index) limit(s *segment) int {
 	switch {
 	case len(x.segments) == 1 && len(s.entries) < sparseEntries:
 		return len(s.entries) / 4
-	case len(x.segments) > 1 && len(s.entries) >= hugeEntries:
+	case x.isHuge(s):
 		return len(s.entries) / 4 * 3
 	}
 	return len(s.entries) / 2
 }
+
+// isHuge reports whether a segment saves memory at some cost in speed: it is filled further, and grows by half.
+func (x *index) isHuge(s *segment) bool { return len(x.segments) > 1 && len(s.entries) >= hugeEntries }
 
 func (s *segment) put(hash uint64, e entry) {
 	at := s.home(hash)
@@ -129,12 +149,15 @@ func (s *segment) put(hash uint64, e entry) {
 
 func (x *index) grow(s *segment) {
 	old := s.entries
-	if len(x.segments) == 1 && len(old) == splitEntries {
+	switch {
+	case len(x.segments) == 1 && len(old) == splitEntries:
 		x.segments = make([]segment, manySegments)
 		for i := range x.segments {
 			x.segments[i].entries = make([]entry, 2*splitEntries/manySegments)
 		}
-	} else {
+	case x.isHuge(s):
+		*s = segment{entries: make([]entry, len(old)+len(old)/2)}
+	default:
 		*s = segment{entries: make([]entry, 2*len(old))}
 	}
 	for i := range old {
@@ -155,9 +178,8 @@ func (x *index) remove(tag uint64, slot int32) {
 	for s.entries[gap].slotPlusOne != slot+1 {
 		gap = s.after(gap)
 	}
-	mask := len(s.entries) - 1
 	for at := s.after(gap); !s.entries[at].empty(); at = s.after(at) {
-		if home := s.home(spread(s.entries[at].tag())); (at-home)&mask >= (at-gap)&mask {
+		if home := s.home(spread(s.entries[at].tag())); s.steps(home, at) >= s.steps(gap, at) {
 			s.entries[gap], gap = s.entries[at], at
 		}
 	}

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"sync"
 	"time"
 
 	"github.com/ramjet/ramjet/core"
@@ -45,6 +46,7 @@ func (a Aggregation[K, R, O]) Supplier() Supplier {
 type Feed[K comparable, R any] struct {
 	traits    column.Traits
 	newColumn func() column.Column[R]
+	partials  *sync.Pool // those that have been released
 	open      func(ports *core.Ports, input int, receive func(fedBatch[K]) error)
 }
 
@@ -60,7 +62,7 @@ type fedBatch[K comparable] interface {
 
 // NewFeed returns the feed that folds items with op. key is nil if K is struct{}.
 func NewFeed[T any, K comparable, R any](key func(T) K, op column.Op[T, R]) Feed[K, R] {
-	return Feed[K, R]{op.Traits(), op.NewColumn, func(ports *core.Ports, input int, receive func(fedBatch[K]) error) {
+	return Feed[K, R]{op.Traits(), op.NewColumn, new(sync.Pool), func(ports *core.Ports, input int, receive func(fedBatch[K]) error) {
 		f := &feeding[T, K]{key: key, adder: op.NewAdder(), aside: openAside[T](ports, input)}
 		ports.Receive(core.Input[T](input), func(b core.Batch[T]) error {
 			f.batch = b

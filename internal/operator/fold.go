@@ -22,9 +22,9 @@ func Fold[K comparable, R any](window span.Window, feed Feed[K, R]) Supplier {
 }
 
 const (
-	// foldKeys bounds a folder's memory. A frame counts as frameWeight keys.
-	foldKeys    = 1 << 16
-	frameWeight = 32
+	// A folder holds foldKeys, or up to mostFoldKeys if they have begun to repeat. A frame counts as frameWeight keys.
+	foldKeys, mostFoldKeys = 1 << 16, 1 << 18
+	frameWeight            = 32
 	// Folding pays if it leaves at most one accumulator for two items, over a trial of this many accumulators.
 	foldTrial = 1 << 12
 	// After a failed trial, this many times its items go unfolded.
@@ -37,7 +37,7 @@ type folder[K comparable, R any] struct {
 	window span.Window
 	feed   Feed[K, R]
 	ports  *core.Ports
-	out    *core.Emitter[Partial[K]]
+	out    *core.Emitter[*Partial[K]]
 	frames *frameSet[K, R]
 
 	watermark             int64
@@ -50,7 +50,7 @@ type folder[K comparable, R any] struct {
 }
 
 func (f *folder[K, R]) Open(ports *core.Ports) error {
-	f.ports, f.out = ports, ports.Emitter(core.Output[Partial[K]](0))
+	f.ports, f.out = ports, ports.Emitter(core.Output[*Partial[K]](0))
 	f.feed.open(ports, 0, f.receive)
 	finder, err := keyed.NewFinder[K]()
 	f.frames = newFrameSet(f.window, f.feed.newColumn, finder)
@@ -65,10 +65,16 @@ func (f *folder[K, R]) receive(b fedBatch[K]) error {
 		return nil
 	}
 	err := f.frames.fold(b, f.watermark, nil)
-	if f.frames.keys+frameWeight*len(f.frames.open) > foldKeys {
+	if f.isFull() {
 		f.ship(endOfTime)
 	}
 	return err
+}
+
+func (f *folder[K, R]) isFull() bool {
+	size := f.frames.keys + frameWeight*len(f.frames.open)
+	repeating := 4*f.frames.items >= 5*size
+	return size > mostFoldKeys || size > foldKeys && !repeating
 }
 
 func (f *folder[K, R]) OnSignal(_ int, s core.Signal) error {
@@ -121,9 +127,9 @@ func (f *folder[K, R]) shipRange(frame *frame[K, R], lo, hi int) {
 		if len(indexes) == 0 {
 			continue
 		}
-		p := Partial[K]{owner: owner}
-		p.end, p.keys = frame.end, flow.Append(nil, keys, flow.At(indexes))
-		p.accs, p.slots = f.feed.newColumn(), f.frames.counter.span(0, len(indexes))
+		p := f.feed.newPartial()
+		p.owner, p.end, p.keys = owner, frame.end, flow.Append(p.keys, keys, flow.At(indexes))
+		p.slots = f.frames.counter.span(0, len(indexes))
 		f.slots = f.slots[:0]
 		for _, i := range indexes {
 			f.slots = append(f.slots, int32(lo)+i)

@@ -42,7 +42,7 @@ func (a *aggregator[K, R, O]) Open(ports *core.Ports) (err error) {
 	a.ports, a.writer, a.late, a.watermark = ports, a.newWriter(ports), openLateLog(ports), flow.NoWatermark
 	for i, feed := range a.Feeds {
 		feed.open(ports, i, func(b fedBatch[K]) error { return a.frames.fold(b, a.watermark, a.late) })
-		ports.Receive(core.Input[Partial[K]](PartialsPort(i)), a.receivePartials)
+		ports.Receive(core.Input[*Partial[K]](PartialsPort(i)), a.receivePartials)
 	}
 	if every := a.Window.Early(); every > 0 {
 		ports.WakeAfter(every)
@@ -65,13 +65,14 @@ func (a *aggregator[K, R, O]) newState(watermark int64) windowState[K, R] {
 	return windowState[K, R]{frames, tumbler[K, R, O]{frames, a.writer}}
 }
 
-func (a *aggregator[K, R, O]) receivePartials(b core.Batch[Partial[K]]) error {
+func (a *aggregator[K, R, O]) receivePartials(b core.Batch[*Partial[K]]) error {
 	for _, p := range b.Items {
 		if p.end <= a.watermark {
 			a.late.dropped(p.items)
 		} else if err := a.frames.combine(p.frameContents); err != nil {
 			return err
 		}
+		p.release()
 	}
 	return nil
 }
