@@ -66,6 +66,8 @@ func (c *comparison) table() string {
 	return table.String()
 }
 
-func medianBy[T any](values []T, key func(T) float64) T {
+func median[T cmp.Ordered](values []T) T { return medianBy(values, func(v T) T { return v }) }
+
+func medianBy[T any, K cmp.Ordered](values []T, key func(T) K) T {
 	return slices.SortedFunc(slices.Values(values), func(a, b T) int { return cmp.Compare(key(a), key(b)) })[len(values)/2]
 }

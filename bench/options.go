@@ -31,7 +31,7 @@ func (o *options) flags() *flag.FlagSet {
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Int64Var(&o.seed, "seed", 1, "seed of the generated input")
-	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's number of items (keys, for restart, state and grid-memory) by this `factor`")
+	flags.Float64Var(&o.scale, "scale", 1, "multiply each workload's number of items (keys, for snapshots, restart, state and grid-memory) by this `factor`")
 	flags.Int64Var(&o.keys, "keys", 0, "number of distinct keys (default: each workload's own)")
 	flags.IntVar(&o.repeats, "repeats", 3, "jobs for each figure, of which the fastest counts")
 	flags.BoolVar(&o.peers, "peers", true, "run Jet and Flink too; without them no ratio is checked")

@@ -37,9 +37,16 @@ type restartCell = ramjet.Cell[int64, int64, int64]
 //
 // The source saves no position, so the second process cannot make up for lost state by reading again.
 func (c restartChild) member(ctx context.Context, visit func(*restartCell, int64), exhausted func(*source.Buffer[int64]), out core.Sink[int64]) (durableMember, error) {
-	numbers := source.Stream("numbers", newCursor).
+	return startDurableMember(ctx, jetstream.Embedded{Dir: c.Dir}, func(p *ramjet.Pipeline) {
+		p.ReadFrom(numbersBelow(c.Keys, exhausted)).GroupBy(nthKey).Process(visit, nil).Named("state").WriteTo(out)
+	})
+}
+
+// numbersBelow is a stream that saves no position. It calls exhausted whenever it has no more.
+func numbersBelow(limit int64, exhausted func(*source.Buffer[int64])) core.Source[int64] {
+	return source.Stream("numbers", newCursor).
 		FillBuffer(func(_ context.Context, at *cursor, buf *source.Buffer[int64]) error {
-			from, to := at.advance(c.Keys)
+			from, to := at.advance(limit)
 			for n := from; n < to; n++ {
 				buf.Add(n)
 			}
@@ -48,9 +55,14 @@ func (c restartChild) member(ctx context.Context, visit func(*restartCell, int64
 			}
 			return nil
 		})
-	return startDurableMember(ctx, jetstream.Embedded{Dir: c.Dir}, func(p *ramjet.Pipeline) {
-		p.ReadFrom(numbers).GroupBy(nthKey).Process(visit, nil).Named("state").WriteTo(out)
-	})
+}
+
+// runsUntil fails if the job stops before the event, which is the end of a context.
+func runsUntil(event context.Context, job *ramjet.Job) error {
+	if err := job.Wait(event); event.Err() == nil {
+		return fmt.Errorf("the job stopped too soon: %w", err)
+	}
+	return nil
 }
 
 // load runs the job until the process is killed.
@@ -70,8 +82,8 @@ func (c restartChild) load(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := job.Wait(loading); loading.Err() == nil {
-		return fmt.Errorf("the job stopped while loading: %w", err)
+	if err := runsUntil(loading, job); err != nil {
+		return err
 	}
 	if err := job.Snapshot(ctx); err != nil {
 		return err

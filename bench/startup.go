@@ -1,14 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"os/exec"
+	"path"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -50,7 +49,7 @@ func (b *benchmark) measureStart(ctx context.Context) report {
 		return f
 	}
 
-	program, err := buildStart(ctx, b.scratch)
+	program, err := buildProgram(ctx, b.scratch, startPackage)
 	if err != nil {
 		return startup{err: err}
 	}
@@ -63,11 +62,11 @@ func (b *benchmark) measureStart(ctx context.Context) report {
 	return row
 }
 
-// buildStart compiles Ramjet's program into dir and returns its path.
-func buildStart(ctx context.Context, dir string) (string, error) {
-	program := filepath.Join(dir, "start.exe") // Windows needs the extension, and other systems do not mind it.
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, startPackage).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("go build %s: %w\n%s", startPackage, err, output)
+// buildProgram compiles a package into dir and returns its path.
+func buildProgram(ctx context.Context, dir, pkg string) (string, error) {
+	program := filepath.Join(dir, path.Base(pkg)+".exe") // Windows needs the extension, and other systems do not mind it.
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, pkg).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build %s: %w\n%s", pkg, err, output)
 	}
 	return program, nil
 }
@@ -87,8 +86,4 @@ func medianFootprint(command func() *exec.Cmd) (footprint, error) {
 		millis:    median(lifetimes).Seconds() * 1000,
 		megabytes: float64(median(peaksKiB)) * 1024 / million,
 	}, nil
-}
-
-func median[T cmp.Ordered](values []T) T {
-	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
