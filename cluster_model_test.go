@@ -47,7 +47,7 @@ func TestRandomPipelinesOnACluster(t *testing.T) {
 // TestRandomPipelinesRecoverOnACluster has the jobs take snapshots without a pause, while
 // their sources fail, their store misbehaves, and members crash, leave and join.
 func TestRandomPipelinesRecoverOnACluster(t *testing.T) {
-	var restarts, snapshots, changes int64
+	var jobs, restarts, snapshots, changes int64
 	rapid.Check(t, func(t *rapid.T) {
 		m := &mischief{random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "faults"), 0)), budget: 8}
 		filling := make(chan struct{})
@@ -89,10 +89,10 @@ func TestRandomPipelinesRecoverOnACluster(t *testing.T) {
 			}
 		}
 		info := awaitCompletion(t, c.job())
-		restarts, snapshots = restarts+int64(info.Epoch)-1, snapshots+info.Snapshots
+		jobs, restarts, snapshots = jobs+1, restarts+int64(info.Epoch)-1, snapshots+info.Snapshots
 		check()
 	})
-	if t.Logf("%d changes of members, %d restarts and %d snapshots", changes, restarts, snapshots); changes < 30 || snapshots < restarts/2 {
+	if t.Logf("%d changes of members, %d restarts and %d snapshots", changes, restarts, snapshots); changes < jobs/4 || snapshots < restarts/2 {
 		t.Fatal("that is too few to show anything")
 	}
 }

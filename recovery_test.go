@@ -46,7 +46,7 @@ func (m *mischief) roll(odds, n int) (number int, strike bool) {
 // TestRandomPipelinesRecover runs the model's pipelines as jobs that take snapshots without a pause.
 // Their sources fail, their store misbehaves, and each execution has another parallelism.
 func TestRandomPipelinesRecover(t *testing.T) {
-	var restarts, snapshots int64
+	var jobs, restarts, snapshots int64
 	rapid.Check(t, func(t *rapid.T) {
 		for range 3 {
 			m := &mischief{random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "faults"), 0)), budget: 12}
@@ -74,11 +74,11 @@ func TestRandomPipelinesRecover(t *testing.T) {
 				return store.NoFault
 			})
 			info := awaitCompletion(t, job)
-			restarts, snapshots = restarts+int64(info.Epoch)-1, snapshots+info.Snapshots
+			jobs, restarts, snapshots = jobs+1, restarts+int64(info.Epoch)-1, snapshots+info.Snapshots
 			check()
 		}
 	})
-	if t.Logf("%d restarts and %d snapshots", restarts, snapshots); restarts < 100 || snapshots < 2*restarts/3 {
+	if t.Logf("%d restarts and %d snapshots", restarts, snapshots); restarts < jobs/3 || snapshots < 2*restarts/3 {
 		t.Fatal("that is too few to show anything")
 	}
 }
