@@ -59,9 +59,12 @@ func TestKilledJobGivesTheSameOutput(t *testing.T) {
 		stormy.write((float64(piece) - .5) / float64(pieces)) // while it is down
 		c := stormy.start(1 + random.IntN(4))
 		pause := time.Duration(random.IntN(250_000)) * time.Microsecond
-		time.Sleep(pause / 2)
+		atCommit := piece%3 == 0
+		if time.Sleep(pause / 2); atCommit {
+			c.awaitStart() // so that the wait for a commit does not include a slow start
+		}
 		stormy.write(float64(piece) / float64(pieces))
-		if piece%3 == 0 {
+		if atCommit {
 			landed[c.killAfter(saysCommit, pause%(2*time.Millisecond))]++
 		} else {
 			landed[c.killAfter("", pause/2)]++
@@ -202,7 +205,7 @@ type child struct {
 
 func (s *site) start(parallelism int) *child {
 	c := &child{site: s, says: map[string]chan struct{}{saysCommit: make(chan struct{}), saysStarted: make(chan struct{}, 1), saysEnd: make(chan struct{}, 1)}, ended: make(chan struct{})}
-	ctx, cancel := context.WithTimeout(s.Context(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(s.Context(), 2*time.Minute)
 	self, err := os.Executable()
 	check(s.T, err)
 	cmd := exec.CommandContext(ctx, self, s.dir, strconv.Itoa(parallelism))
@@ -232,7 +235,7 @@ const tooLate = "too late"
 // killAfter sends SIGKILL a while after the child has said cue, and returns the cue. If the child
 // has nothing to commit, or no cue is given, the kill is at random; and the child may end first.
 func (c *child) killAfter(cue string, delay time.Duration) (landed string) {
-	patience := map[string]time.Duration{saysCommit: time.Second, saysEnd: time.Minute}[cue]
+	patience := map[string]time.Duration{saysCommit: 10 * time.Second, saysEnd: time.Minute}[cue]
 	select {
 	case <-c.says[cue]:
 		landed = cue
