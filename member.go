@@ -90,6 +90,9 @@ func Start(ctx context.Context, cfg Config) (_ *Member, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("Config.Principals: %w", err)
 	}
+	if s, ok := cfg.Store.(interface{ Unguarded() bool }); ok && s.Unguarded() && len(cfg.Principals) > 0 {
+		return nil, errors.New("a cluster that has principals needs a secret or TLS too, or any process on this machine could read its store")
+	}
 	if err := cfg.Hazelcast.check(guard); err != nil {
 		return nil, err
 	}

@@ -14,10 +14,12 @@ import (
 	"github.com/ramjet/ramjet/connector/sqldb"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/freeport"
 	"github.com/ramjet/ramjet/query"
 	"github.com/ramjet/ramjet/service"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
+	"github.com/ramjet/ramjet/store/jetstream"
 )
 
 func start(t *testing.T, cfg ramjet.Config) *ramjet.Member {
@@ -149,6 +151,15 @@ func TestASubmitterNeedsTheNameTheDefinitionAndTheSnapshot(t *testing.T) {
 func TestStartRefusesAMistakeInThePrincipals(t *testing.T) {
 	_, err := ramjet.Start(t.Context(), ramjet.Config{Principals: []access.Principal{{Name: "ann", Token: "t", Permissions: []string{"maps:a:read"}}}})
 	if want := `Config.Principals: the principal "ann": the permission "maps:a:read" seems misspelt`; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPrincipalsNeedAGuardedStore(t *testing.T) {
+	_, err := ramjet.Start(t.Context(), ramjet.Config{
+		Principals: []access.Principal{{Name: "ann", Token: "t"}}, Store: jetstream.Embedded{Peers: []string{freeport.Address()}},
+	})
+	if want := "needs a secret or TLS"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v", err)
 	}
 }

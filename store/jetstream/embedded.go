@@ -61,6 +61,10 @@ const minReplicas, maxReplicas = 3, 5
 // at once. In a cluster it waits for a quorum until ctx ends.
 func (e Embedded) Open(ctx context.Context) (store.Store, error) { return openWhole(ctx, e) }
 
+// Unguarded reports whether any process on the machine could reach the store: a cluster's, with neither Secret nor TLS.
+// A member that has principals refuses such a store.
+func (e Embedded) Unguarded() bool { return len(e.Peers) > 0 && e.Secret == "" && e.TLS == nil }
+
 func (e Embedded) connect(ctx context.Context) (*handle, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
