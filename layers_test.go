@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/cluster", "internal/predicate", "store/jetstream", "store/storetest", "internal/state"},
 	{"internal/transport", "internal/archive", "internal/hzwire", "internal/keyed", "internal/column", "internal/span", "internal/text"},
 	{"internal/codec", "store"},
-	{"internal/flow", "internal/memory", "internal/testmain", "internal/freeport", "internal/cache"},
+	{"internal/flow", "internal/memory", "internal/testmain", "internal/expect", "internal/freeport", "internal/cache"},
 	{"access"},
 	{"metrics", "internal/wake", "internal/connections", "internal/trust"},
 }

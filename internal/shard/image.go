@@ -72,7 +72,6 @@ func (m *machine) thaw(from image) {
 	for _, saved := range from.Maps {
 		state := m.mapNamed(saved.Name)
 		state.journal = saved.Journal
-		state.journal.countStrands()
 		state.load(saved.Entries)
 		for _, attribute := range saved.Attributes {
 			state.addIndex(attribute)

@@ -121,13 +121,3 @@ func (x *strands) of(j *journal, n int) []eventPlace {
 	}
 	return x.places[n]
 }
-
-// countStrands makes up for the counts that an earlier release did not keep in its checkpoints.
-func (j *journal) countStrands() {
-	if j.Counts == [partitionsPerShard]uint64{} {
-		var x strands
-		for n := range j.Counts {
-			j.Counts[n] = uint64(len(x.of(j, n)))
-		}
-	}
-}

@@ -61,15 +61,9 @@ func (s *session) streamConfig(name streamName, replicas int) natsd.StreamConfig
 // the missing ones, unless replicas is zero.
 func (s *session) openStreams(ctx context.Context, replicas int) error {
 	for _, name := range []streamName{recordStream, manifestStream, chunkStream} {
-		want := s.streamConfig(s.own(name), replicas)
-		info, err := s.info(ctx, s.own(name))
-		switch {
-		case hasCode(err, natsd.JSStreamNotFoundErr) && replicas > 0:
-			err = s.createStream(ctx, want)
-		case err != nil:
-		case info.Config.AllowDirect != want.AllowDirect: // an older directory's
-			info.Config.AllowDirect = want.AllowDirect
-			err = s.updateStream(ctx, info.Config)
+		_, err := s.info(ctx, s.own(name))
+		if hasCode(err, natsd.JSStreamNotFoundErr) && replicas > 0 {
+			err = s.createStream(ctx, s.streamConfig(s.own(name), replicas))
 		}
 		if err != nil {
 			return fmt.Errorf("stream %s: %w", s.own(name), err)
