@@ -98,7 +98,11 @@ func TestSinksApplyEachItemOnceUnderFaults(t *testing.T) {
 		values.Map(func(i int) tick { return tick{Key: i % keys, Value: 1} }).
 			WriteTo(sink.MapMerging[int]("counts", func(old, n int) (int, bool) { return old + n, true }))
 	})
-	for seed := range uint64(20) {
+	seeds := uint64(20)
+	if testing.Short() {
+		seeds = 4
+	}
+	for seed := range seeds {
 		synctest.Test(t, func(t *testing.T) {
 			memory, random := store.NewMemory(), rand.New(rand.NewPCG(seed, 0))
 			cfg := ramjet.Config{Store: memory, Jobs: []ramjet.Definition{def}}

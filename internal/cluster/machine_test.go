@@ -117,6 +117,9 @@ func (s *simulation) suffer() {
 func TestFaultSchedulesAreSafeAndMakeProgress(t *testing.T) {
 	totals := map[string]int{}
 	var slowest time.Duration
+	if testing.Short() {
+		*schedules = min(*schedules, 100)
+	}
 	for seed := *firstSeed; seed < *firstSeed+*schedules; seed++ {
 		s := newSimulation(seed)
 		size := 1 + s.random.IntN(5)

@@ -44,6 +44,9 @@ func TestDamagedFilesFailTheJob(t *testing.T) {
 }
 
 func TestDecompressionIsLimited(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads a huge input")
+	}
 	w, err := zstd.NewWriter(nil)
 	expect.NoError(t, err)
 	repeated := func(text string, mebibytes int) source.FileSource[string] {

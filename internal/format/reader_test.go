@@ -177,5 +177,8 @@ func TestAnArrayReadsTheSameWhereverItIsCut(t *testing.T) {
 }
 
 func TestAnElementHasALimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads a huge input")
+	}
 	expect.Error(t, failure(t, file(t, "[1,\n\""+strings.Repeat("x", text.MaxLineBytes+1<<20)).JSONArray[any]()), "line 2", "limit of 64 MiB")
 }
