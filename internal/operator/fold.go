@@ -22,9 +22,9 @@ func Fold[K comparable, R any](window span.Window, feed Feed[K, R]) Supplier {
 }
 
 const (
-	// A folder holds foldKeys, or up to mostFoldKeys if they have begun to repeat. A frame counts as frameWeight keys.
-	foldKeys, mostFoldKeys = 1 << 16, 1 << 18
-	frameWeight            = 32
+	// foldKeys keeps a folder in the cache; beyond that, sending the items is quicker. A frame counts as frameWeight keys.
+	foldKeys    = 1 << 16
+	frameWeight = 32
 	// Folding pays if it leaves at most one accumulator for two items, over a trial of this many accumulators.
 	foldTrial = 1 << 12
 	// After a failed trial, this many times its items go unfolded.
@@ -65,16 +65,10 @@ func (f *folder[K, R]) receive(b fedBatch[K]) error {
 		return nil
 	}
 	err := f.frames.fold(b, f.watermark, nil)
-	if f.isFull() {
+	if f.frames.keys+frameWeight*len(f.frames.open) > foldKeys {
 		f.ship(endOfTime)
 	}
 	return err
-}
-
-func (f *folder[K, R]) isFull() bool {
-	size := f.frames.keys + frameWeight*len(f.frames.open)
-	repeating := 4*f.frames.items >= 5*size
-	return size > mostFoldKeys || size > foldKeys && !repeating
 }
 
 func (f *folder[K, R]) OnSignal(_ int, s core.Signal) error {

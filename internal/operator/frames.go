@@ -62,8 +62,7 @@ type frameSet[K comparable, R any] struct {
 	open  map[int64]*frame[K, R]
 	due   keyed.Agenda[*frame[K, R]]
 	spare []*frame[K, R]
-
-	keys, items int // in all open frames
+	keys  int // in all open frames
 
 	splitter splitter
 	sieve    lateSieve
@@ -107,7 +106,7 @@ var errNoTimes = errors.New("the items have no event times")
 
 func (s *frameSet[K, R]) foldFrame(end int64, b fedBatch[K], keys []K, sel flow.Selection) error {
 	f, slots := s.insert(end, keys)
-	f.items, s.items = f.items+len(slots), s.items+len(slots)
+	f.items += len(slots)
 	if s.tallies {
 		f.tally = flow.Extend(f.tally, f.keys.Slots())
 		for _, slot := range slots {
@@ -177,7 +176,7 @@ func (s *frameSet[K, R]) close(watermark int64) *frame[K, R] {
 		return nil
 	}
 	delete(s.open, due.Time)
-	s.keys, s.items = s.keys-due.Value.keys.Len(), s.items-due.Value.items
+	s.keys -= due.Value.keys.Len()
 	return due.Value
 }
 
