@@ -15,23 +15,23 @@ import (
 // Aggregate folds all of a bounded input into one result. With no items there
 // is still a result, such as a count of 0, unless the operation has none, like a maximum.
 func (s Stage[T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[R] {
-	a := s.asOneGroup().startAggregation("aggregate", nil, func(_ operator.Bounds, _ struct{}, result R) R { return result })
+	a := s.asOneGroup().startAggregation("aggregate", nil, bareResult[struct{}, R])
 	a.def.EvenIfEmpty = true
 	return a.feed(s.asOneGroup(), column.Op[T, R](op)).stage()
 }
 
 // Aggregate folds a bounded input into one result for each key.
 func (s KeyedStage[K, T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[grid.Entry[K, R]] {
-	return s.startAggregation("aggregate", nil, func(_ operator.Bounds, key K, result R) grid.Entry[K, R] {
-		return grid.Entry[K, R]{Key: key, Value: result}
+	return s.startAggregation("aggregate", nil, func(to *grid.Entry[K, R], _ *operator.Bounds, key K, result R) {
+		to.Key, to.Value = key, result
 	}).feed(s, column.Op[T, R](op)).stage()
 }
 
 // CoAggregate folds two bounded inputs by their common key, and returns fn of each key's two results.
 // Where one input lacks the key, its result is that of no items, or else the zero value.
 func (s KeyedStage[K, T]) CoAggregate[U, R1, R2, R any](op aggregate.Op[T, R1], other KeyedStage[K, U], otherOp aggregate.Op[U, R2], fn func(K, R1, R2) R) Stage[R] {
-	a := s.startAggregation("co-aggregate", nil, func(_ operator.Bounds, key K, both aggregate.Pair[R1, R2]) R {
-		return fn(key, both.First, both.Second)
+	a := s.startAggregation("co-aggregate", nil, func(to *R, _ *operator.Bounds, key K, both aggregate.Pair[R1, R2]) {
+		*to = fn(key, both.First, both.Second)
 	})
 	if fn == nil {
 		a.mistake(errNilFunction)
@@ -39,6 +39,8 @@ func (s KeyedStage[K, T]) CoAggregate[U, R1, R2, R any](op aggregate.Op[T, R1], 
 	left, right := coOps(op, otherOp)
 	return a.feed(s, left).feed(other, right).stage()
 }
+
+func bareResult[K comparable, R any](to *R, _ *operator.Bounds, _ K, result R) { *to = result }
 
 func coOps[T, U, A, B any](left aggregate.Op[T, A], right aggregate.Op[U, B]) (column.Op[T, aggregate.Pair[A, B]], column.Op[U, aggregate.Pair[A, B]]) {
 	return column.Co(column.Op[T, A](left), column.Op[U, B](right), func(a A, b B) aggregate.Pair[A, B] {
@@ -54,7 +56,7 @@ type aggregation[K comparable, R, O any] struct {
 }
 
 // startAggregation begins an aggregation over the given windows, or with nil over all of the input.
-func (s KeyedStage[K, T]) startAggregation[R, O any](name string, window *span.Window, shape func(operator.Bounds, K, R) O) *aggregation[K, R, O] {
+func (s KeyedStage[K, T]) startAggregation[R, O any](name string, window *span.Window, shape operator.Shape[K, R, O]) *aggregation[K, R, O] {
 	a := &aggregation[K, R, O]{pipeline: s.pipeline, def: operator.Aggregation[K, R, O]{Shape: shape}}
 	a.node = &plan.Node{
 		Stage: plan.NewStage(name), Layout: s.layout(), Sparse: s.unkeyed, Holds: true,

@@ -52,8 +52,8 @@ func (s WindowedStage[T]) LateTo(to core.Sink[T]) WindowedStage[T] {
 
 // Aggregate returns a result for each window that has items, in the order of the windows' ends.
 func (s WindowedStage[T]) Aggregate[R any](op aggregate.Op[T, R]) Stage[window.Result[R]] {
-	return s.all.keyed.startAggregation("window", &s.all.window, func(w operator.Bounds, _ struct{}, result R) window.Result[R] {
-		return window.Result[R]{Start: w.Start, End: w.End, Value: result, Early: w.Early}
+	return s.all.keyed.startAggregation("window", &s.all.window, func(to *window.Result[R], w *operator.Bounds, _ struct{}, result R) {
+		to.Start, to.End, to.Value, to.Early = w.Start, w.End, result, w.Early
 	}).feed(s.all.keyed, column.Op[T, R](op)).stage()
 }
 
@@ -72,13 +72,13 @@ func (s KeyedWindowedStage[K, T]) CoAggregate[U, R1, R2 any](op aggregate.Op[T, 
 // Distinct returns each key's first item in each window, when the window ends and with that time.
 // To have the window's bounds too, aggregate with [aggregate.Any].
 func (s KeyedWindowedStage[K, T]) Distinct() Stage[T] {
-	a := s.keyed.startAggregation("distinct", &s.window, func(_ operator.Bounds, _ K, first T) T { return first })
+	a := s.keyed.startAggregation("distinct", &s.window, bareResult[K, T])
 	if s.window.Early() > 0 {
 		a.mistake(errors.New("early results would repeat the items"))
 	}
 	return a.feed(s.keyed, column.Op[T, T](aggregate.Reduce(func(first, _ T) T { return first }))).stage()
 }
 
-func keyedResult[K comparable, R any](w operator.Bounds, key K, result R) window.Keyed[K, R] {
-	return window.Keyed[K, R]{Start: w.Start, End: w.End, Key: key, Value: result, Early: w.Early}
+func keyedResult[K comparable, R any](to *window.Keyed[K, R], w *operator.Bounds, key K, result R) {
+	to.Start, to.End, to.Key, to.Value, to.Early = w.Start, w.End, key, result, w.Early
 }

@@ -104,6 +104,18 @@ func (s *segment) guess(tags []uint64, distance int, slots []int32) {
 	}
 }
 
+// mayHold keeps the indexes of the tags whose home is not empty, without branching on each.
+func (x *index) mayHold(tags []uint64, indexes []int32) []int32 {
+	n := 0
+	for _, i := range indexes {
+		hash := spread(tags[i])
+		s := x.segmentOf(hash)
+		indexes[n] = i
+		n += int(uint32(-s.entries[s.home(hash)].slotPlusOne) >> 31)
+	}
+	return indexes[:n]
+}
+
 // slotOf returns the entry's slot if it has the tag, and otherwise -1.
 func (e *entry) slotOf(tag uint64) int32 {
 	slot := e.slotPlusOne - 1

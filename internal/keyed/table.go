@@ -113,7 +113,7 @@ func (f *Finder[K]) Lookup(t *Table[K], keys []K) []int32 {
 		t.index.prepare()
 	}
 	tags := f.tag(keys)
-	for _, i := range f.guess(t, keys, tags) {
+	for _, i := range t.index.mayHold(tags, f.guess(t, keys, tags)) {
 		f.slots[i] = f.search(t, &keys[i], tags[i])
 	}
 	return f.slots

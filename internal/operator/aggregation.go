@@ -18,8 +18,7 @@ import (
 type Aggregation[K comparable, R, O any] struct {
 	Window span.Window
 	Feeds  []Feed[K, R]
-	// Shape makes an output item.
-	Shape func(w Bounds, key K, result R) O
+	Shape  Shape[K, R, O]
 	// EvenIfEmpty asks for a result for the zero key when there were no items.
 	EvenIfEmpty bool
 }
@@ -29,6 +28,9 @@ func PartialsPort(feed int) int { return 2 + feed }
 
 // LatePort returns the output for an input's late items.
 func LatePort(input int) int { return 1 + input }
+
+// A Shape sets all of an output item. It writes in place, as returning a struct this wide stalls the processor.
+type Shape[K comparable, R, O any] func(to *O, w *Bounds, key K, result R)
 
 // Bounds say which window a result is of.
 type Bounds struct {

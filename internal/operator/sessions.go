@@ -27,6 +27,8 @@ type sessioner[K comparable, R, O any] struct {
 	closed  *frame[K, R]        // the last frame to close, while it has entries left
 	pending keyed.Agenda[int32] // their slots, by the end of their sessions
 
+	continued int // how many of its entries have joined the next frame
+
 	due, joining, joined []int32
 	keys                 []K
 }
@@ -43,8 +45,12 @@ func (s *sessioner[K, R, O]) closeUpTo(watermark int64, early bool) error {
 			return nil
 		}
 		s.due = append(s.due[:0], s.source.counter.span(0, s.closed.keys.Len())...)
-		if err := s.joinNext(); err != nil {
-			return err
+		// Joining now spares the agenda the entries that go on, at the price of a second look for the others.
+		manyGoOn := 3*s.continued >= len(s.due)
+		if s.continued = 0; manyGoOn {
+			if err := s.joinNext(); err != nil {
+				return err
+			}
 		}
 		for _, slot := range s.due {
 			s.pending.Add(s.closed.extents[slot].Last+timeout, slot)
@@ -85,7 +91,7 @@ func (s *sessioner[K, R, O]) joinNext() error {
 			left = append(left, slot)
 		}
 	}
-	s.due = left
+	s.due, s.continued = left, s.continued+len(s.joining)
 	// Combining into the earlier one keeps the order, and does not copy a long session's items.
 	err := f.accs.Combine(s.joining, next.accs, s.joined)
 	next.accs.Swap(s.joined, f.accs, s.joining)
