@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"runtime"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ramjet/ramjet/bench/internal/resident"
@@ -62,12 +65,39 @@ func (b *benchmark) measureScaling(ctx context.Context) report {
 		c.note(name, err)
 		large, err := b.newTrial(w, growth*small.in.items)
 		c.note(name, err)
-		oneCore, before, after := run(small, 1, b.repeats), run(small, 2, b.repeats), run(large, 2, b.repeats)
+		oneCore := run(small, 1, b.repeats)
+		hopBefore, before, hopAfter := coreToCore(), run(small, 2, b.repeats), coreToCore()
+		after := run(large, 2, b.repeats)
 		speed := func(o outcome) float64 { return quotient(float64(small.in.items)/million, o.Elapsed.Seconds()) }
 		millis := func(o outcome) float64 { return float64(o.Elapsed) / float64(time.Millisecond) }
 		c.add(compared{name: name + ": input, ms", yardstick: millis(before), figure: millis(after), most: mostTime},
 			compared{name: name + ": input, peak MB", yardstick: before.megabytes(), figure: after.megabytes(), most: mostMemory},
-			compared{name: name + ": cores, million a second", yardstick: speed(oneCore), figure: speed(before), least: leastSpeedUp})
+			compared{name: name + ": cores, million a second", yardstick: speed(oneCore), figure: speed(before), least: leastSpeedUp},
+			compared{name: name + ": core to core, ns", yardstick: hopBefore, figure: hopAfter})
 	}
 	return c
+}
+
+// coreToCore returns the nanoseconds in which one core sees another's write, or 0 with one core. A host may move a
+// virtual machine's cores at any time, and items cross far more slowly between cores that share no cache.
+func coreToCore() float64 {
+	const duration = 10 * time.Millisecond
+	if runtime.GOMAXPROCS(0) < 2 {
+		return 0
+	}
+	var turn atomic.Int64
+	var over atomic.Bool
+	var players sync.WaitGroup
+	for side := range int64(2) {
+		players.Go(func() {
+			for !over.Load() {
+				if turn.Load()%2 == side {
+					turn.Add(1)
+				}
+			}
+		})
+	}
+	took, _ := timeCall(func() error { time.Sleep(duration); over.Store(true); return nil })
+	players.Wait()
+	return quotient(float64(took), float64(turn.Load()))
 }
