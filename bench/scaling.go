@@ -81,7 +81,7 @@ func (b *benchmark) measureScaling(ctx context.Context) report {
 // coreToCore returns the nanoseconds in which one core sees another's write, or 0 with one core. A host may move a
 // virtual machine's cores at any time, and items cross far more slowly between cores that share no cache.
 func coreToCore() float64 {
-	const duration = 10 * time.Millisecond
+	const duration = 50 * time.Millisecond
 	if runtime.GOMAXPROCS(0) < 2 {
 		return 0
 	}
@@ -97,7 +97,11 @@ func coreToCore() float64 {
 			}
 		})
 	}
-	took, _ := timeCall(func() error { time.Sleep(duration); over.Store(true); return nil })
+	time.Sleep(duration) // for the system to give each player a core
+	first, begin := turn.Load(), time.Now()
+	time.Sleep(duration)
+	turns, took := turn.Load()-first, time.Since(begin)
+	over.Store(true)
 	players.Wait()
-	return quotient(float64(took), float64(turn.Load()))
+	return quotient(float64(took), float64(turns))
 }
