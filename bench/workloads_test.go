@@ -52,7 +52,7 @@ func TestPipelinesGiveTheModelsResults(t *testing.T) {
 
 func TestStartGivesTheModelsResultsAndItsPeakMemory(t *testing.T) {
 	t.Parallel()
-	program, err := buildStart(t.Context(), t.TempDir())
+	program, err := buildProgram(t.Context(), t.TempDir(), startPackage)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,5 +142,14 @@ func TestLatencyGivesTheModelsResults(t *testing.T) {
 		if err != nil || len(out.Delays) != 5 { // the windows that end at 60 to 140 ms
 			t.Errorf("got %v, %v", out.Delays, err)
 		}
+	}
+}
+
+func TestSnapshotsAreTimedAndRestored(t *testing.T) {
+	t.Parallel()
+	b := benchmark{options: options{scale: 0.001}, scratch: t.TempDir()}
+	found := b.measureSnapshots(t.Context()).(*comparison)
+	if found.err != nil || slices.ContainsFunc(found.rows, func(r compared) bool { return r.ratio() == 0 }) {
+		t.Errorf("%v\n%s", found.err, found.table())
 	}
 }
