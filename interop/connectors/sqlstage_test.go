@@ -27,7 +27,7 @@ func TestStagingChangesNoValue(t *testing.T) {
 		"float8":       {math.Pi, math.Inf(-1), math.NaN(), 5e-324},
 		"bytea":        {[]byte{}, []byte("\x00\xff")},
 		"timestamptz":  {at},
-		"timestamp(0)": {at},
+		"timestamp(0)": {at.UTC()},
 		"date":         {at, "infinity"},
 		"interval":     {90 * time.Minute, "1 year -2 days"},
 		"json":         {`{"b": 1,  "a": [null]}`, "null"},
