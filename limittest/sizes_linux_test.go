@@ -23,6 +23,9 @@ import (
 const hugeMiB = capMiB + 100
 
 func TestInputPastALimitIsRefusedWithinACap(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads huge inputs")
+	}
 	const pageLimit, messageLimit = "limit of 256 MiB or 33554432 values", "limit is 268435456"
 	for name, limit := range map[string]struct {
 		want string
