@@ -22,7 +22,7 @@ type contents struct {
 // write retries, so the store may be in an election.
 func write(t testing.TB, s store.Store, name string) contents {
 	t.Helper()
-	ctx := bounded(t)
+	ctx := t.Context() // a deadline here would hide the error that kept coming
 	c := contents{name: name, entries: map[store.Sequence]string{}}
 	c.blob = slices.Concat(bytes.Repeat([]byte(name), chunkSize/len(name)), storetest.Noise(1, 64<<10)) // only one chunk compresses
 	eventually(t, func() error { _, err := store.Swap(ctx, s, name, []byte(name), 0); return err })

@@ -55,13 +55,12 @@ func TestAClusterOutlivesAPeerAndTakesItBack(t *testing.T) {
 	slow(t)
 	c := startWiredCluster(t)
 	before := write(t, c.stores[0], "before")
-	_, err := c.stores[0].Claim(t.Context(), "busy")
-	check(t, err)
+	check(t, store.PrepareLogs(bounded(t), c.stores[0], "busy", "during")) // as a member does: a survivor may not have heard from the victim yet
 	victim := c.leaderOf(logStream("busy"))
 	survivor := c.stores[(victim+1)%3]
 	stop := keepAppending(t, survivor, "busy")
 	c.kill(victim)
-	during := write(t, survivor, "during") // creates a log
+	during := write(t, survivor, "during")
 	stop()
 
 	c.start(victim)
