@@ -43,6 +43,8 @@ func TestAClusterGrowsToFiveAndShrinksToOthers(t *testing.T) {
 	}
 	wantPeers(t, admin, "peer2", "peer3", "peer4")
 	stop()
+	c.awaitCurrent(3)
+	c.awaitCurrent(4)
 	c.stop(2)
 	small.wantIn(t, c.stores[3])
 	large.wantIn(t, c.stores[4])
@@ -68,6 +70,8 @@ func TestADeadPeerIsReplacedByAnother(t *testing.T) {
 	c.start(c.planAnother())
 	eventually(t, func() error { return admin.Remove(bounded(t), "peer0") }) // until the new peer counts
 	wantPeers(t, admin, "peer1", "peer2", "peer3")
+	c.awaitCurrent(2)
+	c.awaitCurrent(3)
 	c.stop(1)
 	kept.wantIn(t, c.stores[3])
 }

@@ -45,7 +45,7 @@ func write(t testing.TB, s store.Store, name string) contents {
 
 func (c contents) wantIn(t testing.TB, s store.Store) {
 	t.Helper()
-	ctx := bounded(t)
+	ctx := t.Context()
 	var record store.Record
 	var blob []byte
 	entries := map[store.Sequence]string{}

@@ -151,11 +151,14 @@ func (c *testCluster) leaderOf(stream streamName) (leader int) {
 	return leader
 }
 
-// awaitCurrent waits until a peer has caught up with every stream.
+// awaitCurrent waits until a peer has caught up with the list of peers, and with every stream.
 func (c *testCluster) awaitCurrent(peer int) {
 	c.t.Helper()
 	s, ctx := sessionOf(c.t, c.stores[peer]), bounded(c.t)
 	eventually(c.t, func() error {
+		if !serverOf(c.stores[peer]).JetStreamIsCurrent() {
+			return fmt.Errorf("peer %d is behind with the list of peers", peer)
+		}
 		streams, err := s.streams(ctx, "")
 		for _, stream := range streams {
 			if !serverOf(c.stores[peer]).JetStreamIsStreamCurrent(account, string(stream)) {
