@@ -12,6 +12,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/service"
 	"github.com/ramjet/ramjet/sink"
@@ -80,7 +81,7 @@ func TestRebalanceSpreadsOverMembersThatEachHaveOneService(t *testing.T) {
 	})
 	where := func(_ context.Context, name string, _ int) (string, error) { return name, nil }
 	c := startCluster(t, 3, steadyLease, func(p *ramjet.Pipeline) {
-		numbers := p.ReadFrom(source.Items(upTo(5000)...))
+		numbers := p.ReadFrom(source.Items(expect.UpTo(5000)...))
 		numbers.MapUsingService(names, where).GroupBy(identity[string]).Distinct().WriteTo(&local)
 		numbers.Rebalance().MapUsingService(names, where).GroupBy(identity[string]).Distinct().WriteTo(&spread)
 	})
@@ -95,7 +96,7 @@ func TestRunStaysOnItsMember(t *testing.T) {
 	place := service.Shared(func(ctx core.Context) (string, error) {
 		return fmt.Sprint(ctx.MemberName, ctx.MemberCount, ctx.MemberIDs), nil
 	})
-	wantEqual(t, collect(t, p.ReadFrom(source.Items(upTo(100)...)).Rebalance().
+	wantEqual(t, collect(t, p.ReadFrom(source.Items(expect.UpTo(100)...)).Rebalance().
 		MapUsingService(place, func(_ context.Context, at string, _ int) (string, error) { return at, nil }).
 		GroupBy(identity[string]).Distinct()), []string{"m11 []"})
 }
@@ -190,7 +191,7 @@ func (*brittle) UnmarshalBinary([]byte) error  { return nil }
 
 func TestItemThatFailsToBeEncodedFailsTheJob(t *testing.T) {
 	c := startCluster(t, 2, steadyLease, func(p *ramjet.Pipeline) {
-		ends(p.ReadFrom(source.Items(upTo(100)...)).Map(func(n int) brittle { return brittle{n} }).
+		ends(p.ReadFrom(source.Items(expect.UpTo(100)...)).Map(func(n int) brittle { return brittle{n} }).
 			GroupBy(func(b brittle) int { return b.N }).Distinct())()
 	})
 	wantMessage(t, c.submit(0, ramjet.JobConfig{Retries: -1}).Wait(t.Context()), `stage "distinct"`, "to another member", errBroken.Error())

@@ -98,14 +98,6 @@ func wantMessage(t failer, err error, parts ...string) {
 
 func identity[T any](item T) T { return item }
 
-func upTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
 // A bin is a sink that can be read while the job runs.
 type bin[T any] struct {
 	mu       sync.Mutex

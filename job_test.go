@@ -14,6 +14,7 @@ import (
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/store"
@@ -103,12 +104,12 @@ func TestSubmittingAgain(t *testing.T) {
 			time.Sleep(1500 * ms)
 			must(t, member.Close())
 		}
-		wantEqual(t, out.get(), upTo(6))
+		wantEqual(t, out.get(), expect.UpTo(6))
 
 		job, err := submit(startMember(t, ramjet.Config{Store: memory}), 2) // the name is free again
 		must(t, err)
 		awaitCompletion(t, job)
-		wantEqual(t, out.get(), append(upTo(6), 0, 1))
+		wantEqual(t, out.get(), append(expect.UpTo(6), 0, 1))
 	})
 }
 
@@ -196,7 +197,7 @@ func TestNothingCommitsWhileABoundedSourceThatCannotResumeRuns(t *testing.T) {
 		wantEqual(t, out.get(), nil)
 		must(t, job.Restart(t.Context()))
 		awaitCompletion(t, job)
-		wantEqual(t, out.get(), upTo(5))
+		wantEqual(t, out.get(), expect.UpTo(5))
 	})
 }
 
@@ -205,7 +206,7 @@ func TestFinishedBranchStaysFinished(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out, reads := &bin[int64]{}, atomic.Int64{}
 		job := submit(t, startMember(t, ramjet.Config{}), ramjet.JobConfig{}, func(p *ramjet.Pipeline) {
-			table := p.ReadFrom(source.Seq(slices.Values(upTo(3)))).Peek(func(int) { reads.Add(1) })
+			table := p.ReadFrom(source.Seq(slices.Values(expect.UpTo(3)))).Peek(func(int) { reads.Add(1) })
 			table.Aggregate(aggregate.Count[int]()).
 				Merge(p.ReadFrom(ticking(5)).HashJoin(table, identity, identity, func(n, _ int) int64 { return int64(-n) })).WriteTo(out.transactional())
 		})
@@ -222,7 +223,7 @@ func TestLastingStateIsStoredOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const rows = 50_000
 		job := submit(t, startMember(t, ramjet.Config{}), ramjet.JobConfig{SnapshotInterval: time.Hour}, func(p *ramjet.Pipeline) {
-			p.ReadFrom(ticking(100)).HashJoin(p.ReadFrom(source.Items(upTo(rows)...)), func(int) bool { return true }, func(int) bool { return true },
+			p.ReadFrom(ticking(100)).HashJoin(p.ReadFrom(source.Items(expect.UpTo(rows)...)), func(int) bool { return true }, func(int) bool { return true },
 				func(n, row int) event { return event{Key: row, Time: int64(n)} }).
 				WithTimestamps(event.at, 0).GroupBy(eventKey).Window(window.Sliding(100*ms, ms)).Aggregate(aggregate.Count[event]()).
 				WriteTo(sink.Discard[window.Keyed[int, int64]]())

@@ -17,6 +17,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/plan"
 	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/source"
@@ -288,7 +289,7 @@ func TestSubmissionThatSeemedToFailIsTakenUpByTheNext(t *testing.T) {
 		job, err := member.Submit(t.Context(), def, struct{}{}, ramjet.JobConfig{})
 		must(t, err)
 		awaitCompletion(t, job)
-		wantEqual(t, out.get(), upTo(3))
+		wantEqual(t, out.get(), expect.UpTo(3))
 	})
 }
 

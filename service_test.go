@@ -13,6 +13,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/service"
 	"github.com/ramjet/ramjet/source"
 )
@@ -36,7 +37,7 @@ func TestServicesAreCreatedAndDestroyedOnce(t *testing.T) {
 					}
 					return n, failure
 				}
-				_, err := newPipeline().ReadFrom(source.Items(upTo(1000)...)).MapUsingService(f, use).MapUsingService(f, use).Collect(t.Context())
+				_, err := newPipeline().ReadFrom(source.Items(expect.UpTo(1000)...)).MapUsingService(f, use).MapUsingService(f, use).Collect(t.Context())
 				if !errors.Is(err, failure) {
 					t.Fatal(err)
 				}
@@ -54,7 +55,7 @@ func TestServiceThatCannotBeCreated(t *testing.T) {
 }
 
 func TestConcurrentCalls(t *testing.T) {
-	items := upTo(1000)
+	items := expect.UpTo(1000)
 	for i := range items {
 		items[i] /= 3 // some are equal
 	}
@@ -86,7 +87,7 @@ func TestConcurrentCalls(t *testing.T) {
 func TestBatchedCallsTakeWhatIsWaiting(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var calls atomic.Int64
-		got := collect(t, newPipeline().ReadFrom(source.Items(upTo(20_000)...)).
+		got := collect(t, newPipeline().ReadFrom(source.Items(expect.UpTo(20_000)...)).
 			MapUsingServiceBatched(noService, 100, func(_ context.Context, _ struct{}, batch []int) ([]int, error) {
 				if calls.Add(1); len(batch) > 100 {
 					t.Errorf("a batch of %d", len(batch))
@@ -94,7 +95,7 @@ func TestBatchedCallsTakeWhatIsWaiting(t *testing.T) {
 				time.Sleep(20 * ms)
 				return batch, nil
 			}))
-		if wantEqual(t, got, upTo(20_000)); calls.Load() > 300 {
+		if wantEqual(t, got, expect.UpTo(20_000)); calls.Load() > 300 {
 			t.Fatalf("%d calls, where 200 would do", calls.Load())
 		}
 	})

@@ -20,19 +20,20 @@ import (
 	"github.com/ramjet/ramjet/aggregate"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/grid"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/window"
 )
 
 func TestForkIntoBothSidesOfAHashJoin(t *testing.T) {
-	numbers := newPipeline().ReadFrom(source.Items(upTo(100_000)...))
-	wantEqual(t, collect(t, numbers.HashJoin(numbers, identity, identity, func(a, b int) int { return (a + b) / 2 })), upTo(100_000))
+	numbers := newPipeline().ReadFrom(source.Items(expect.UpTo(100_000)...))
+	wantEqual(t, collect(t, numbers.HashJoin(numbers, identity, identity, func(a, b int) int { return (a + b) / 2 })), expect.UpTo(100_000))
 }
 
 func TestHashJoinsThatCross(t *testing.T) {
 	p := newPipeline()
-	a, b := p.ReadFrom(source.Items(upTo(100_000)...)), p.ReadFrom(source.Items(upTo(100_000)...))
+	a, b := p.ReadFrom(source.Items(expect.UpTo(100_000)...)), p.ReadFrom(source.Items(expect.UpTo(100_000)...))
 	joined := a.HashJoin(b, identity, identity, cmp.Compare).Merge(b.HashJoin(a, identity, identity, cmp.Compare))
 	wantEqual(t, collect(t, joined.Aggregate(aggregate.Count[int]())), []int64{200_000})
 }
@@ -47,7 +48,7 @@ func TestAggregateOfNothing(t *testing.T) {
 // This many keys overflow the local fold, which then passes items on unfolded.
 func TestAggregateOfManyKeys(t *testing.T) {
 	const keys = 700_000
-	sums := collect(t, newPipeline(ramjet.Parallelism(2)).ReadFrom(source.Items(upTo(2*keys)...)).
+	sums := collect(t, newPipeline(ramjet.Parallelism(2)).ReadFrom(source.Items(expect.UpTo(2*keys)...)).
 		GroupBy(func(n int) int { return n % keys }).Aggregate(aggregate.Sum(identity[int])))
 	if wrong := slices.IndexFunc(sums, func(e grid.Entry[int, int]) bool { return e.Value != 2*e.Key+keys }); len(sums) != keys || wrong >= 0 {
 		t.Fatalf("%d sums; the first wrong one is at %d", len(sums), wrong)
@@ -55,8 +56,8 @@ func TestAggregateOfManyKeys(t *testing.T) {
 }
 
 func TestOrderedAggregateKeepsOrder(t *testing.T) {
-	lists := collect(t, newPipeline().ReadFrom(source.Items(upTo(50_000)...)).Map(identity).Aggregate(aggregate.ToSlice[int]()))
-	wantEqual(t, lists[0], upTo(50_000))
+	lists := collect(t, newPipeline().ReadFrom(source.Items(expect.UpTo(50_000)...)).Map(identity).Aggregate(aggregate.ToSlice[int]()))
+	wantEqual(t, lists[0], expect.UpTo(50_000))
 }
 
 func TestSortIsStableAcrossRuns(t *testing.T) {
@@ -94,7 +95,7 @@ func TestAllYieldsAsItemsComeAndStopsTheJob(t *testing.T) {
 			break
 		}
 	}
-	wantEqual(t, got, upTo(5000))
+	wantEqual(t, got, expect.UpTo(5000))
 }
 
 func TestAllEndsWithTheError(t *testing.T) {
@@ -116,16 +117,16 @@ func TestCollectLeavesThePipelineAsItWas(t *testing.T) {
 func TestSlowWorkIsSharedInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		got := collect(t, newPipeline().ReadFrom(source.Items(upTo(100)...)).
+		got := collect(t, newPipeline().ReadFrom(source.Items(expect.UpTo(100)...)).
 			Map(func(n int) int { time.Sleep(time.Second); return n }).LocalParallelism(20))
-		wantEqual(t, got, upTo(100))
+		wantEqual(t, got, expect.UpTo(100))
 		wantEqual(t, []time.Duration{time.Since(start)}, []time.Duration{5 * time.Second})
 	})
 }
 
 func TestSteadyStreamAllocatesNothingPerItem(t *testing.T) {
 	allocations := func(items int) float64 {
-		numbers := upTo(items)
+		numbers := expect.UpTo(items)
 		return testing.AllocsPerRun(1, func() {
 			p := newPipeline(ramjet.Parallelism(2))
 			p.ReadFrom(streamOf(numbers...)).Map(identity).Filter(func(n int) bool { return n%3 > 0 }).
@@ -175,6 +176,6 @@ func TestEndOfABurstOfTinyFillsMovesOn(t *testing.T) {
 			})).Map(identity))
 		background(t, p)
 		time.Sleep(ms)
-		wantEqual(t, out.get(), upTo(3000))
+		wantEqual(t, out.get(), expect.UpTo(3000))
 	})
 }

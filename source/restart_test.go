@@ -2,9 +2,7 @@ package source_test
 
 import (
 	"log/slog"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,35 +12,10 @@ import (
 	"github.com/ramjet/ramjet/store"
 )
 
-// A recorder is a slice that is safe for concurrent use.
-type recorder[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
+type logRecorder struct{ expect.Recorder[string] }
 
-func (r *recorder[T]) add(item T) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.items = append(r.items, item)
-	return nil
-}
-
-func (r *recorder[T]) all() []T {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.items)
-}
-
-func (r *recorder[T]) len() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.items)
-}
-
-type logRecorder struct{ recorder[string] }
-
-func (l *logRecorder) Write(line []byte) (int, error) { return len(line), l.add(string(line)) }
-func (l *logRecorder) String() string                 { return strings.Join(l.all(), "") }
+func (l *logRecorder) Write(line []byte) (int, error) { return len(line), l.Add(string(line)) }
+func (l *logRecorder) String() string                 { return strings.Join(l.All(), "") }
 
 // eventually polls until reached is true or a generous deadline has passed.
 func eventually(reached func() bool) bool {
@@ -57,7 +30,7 @@ func eventually(reached func() bool) bool {
 // A submitted job records its items and its log, and can move to another member.
 type submitted[T comparable] struct {
 	*ramjet.Job
-	recorder[T]
+	expect.Recorder[T]
 	log logRecorder
 
 	t      *testing.T
@@ -76,7 +49,7 @@ func submitWith[T comparable](t *testing.T, cfg ramjet.JobConfig, build func(*ra
 	t.Helper()
 	j := &submitted[T]{t: t, store: store.NewMemory()}
 	j.def = ramjet.Define("job", func(p *ramjet.Pipeline, _ struct{}) error {
-		build(p).WriteTo(sink.Func(j.add))
+		build(p).WriteTo(sink.Func(j.Add))
 		return nil
 	})
 	j.startMember(4)
@@ -118,8 +91,8 @@ func (j *submitted[T]) restart() { j.t.Helper(); expect.NoError(j.t, j.Restart(j
 
 func (j *submitted[T]) awaitCount(n int) {
 	j.t.Helper()
-	if !eventually(func() bool { return j.len() >= n }) {
-		j.t.Fatalf("got only %d of %d items: %.400v\n%s", j.len(), n, j.all(), &j.log)
+	if !eventually(func() bool { return len(j.All()) >= n }) {
+		j.t.Fatalf("got only %d of %d items: %.400v\n%s", len(j.All()), n, j.All(), &j.log)
 	}
 }
 
@@ -127,5 +100,5 @@ func (j *submitted[T]) awaitCount(n int) {
 func (j *submitted[T]) expect(want ...T) {
 	j.t.Helper()
 	j.awaitCount(len(want))
-	expect.Items(j.t, j.all(), want...)
+	expect.Items(j.t, j.All(), want...)
 }

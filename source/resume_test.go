@@ -53,11 +53,11 @@ func TestAStreamWithNoSnapshotStartsAfresh(t *testing.T) {
 func TestNoSnapshotOvertakesASlowRestore(t *testing.T) {
 	t.Parallel()
 	var restored atomic.Bool
-	var savedAfter recorder[int]
+	var savedAfter expect.Recorder[int]
 	j := submitWith(t, ramjet.JobConfig{SnapshotInterval: time.Millisecond}, from(source.Stream("counter", newCounter).FillBuffer(countTo(100)).
 		Snapshot(func(c *counter) int {
 			if restored.Load() {
-				_ = savedAfter.add(c.Next)
+				_ = savedAfter.Add(c.Next)
 			}
 			return c.Next
 		}, func(c *counter, saved []int) error {
@@ -68,16 +68,16 @@ func TestNoSnapshotOvertakesASlowRestore(t *testing.T) {
 		})))
 	j.awaitCount(100)
 	j.restart()
-	eventually(func() bool { return savedAfter.len() >= 3 })
-	expect.Items(t, slices.Compact(savedAfter.all()), 100)
+	eventually(func() bool { return len(savedAfter.All()) >= 3 })
+	expect.Items(t, slices.Compact(savedAfter.All()), 100)
 	j.expect(expect.UpTo(100)...)
 }
 
 func TestRestoreGetsEveryStateThatIsNotNilAndPrecedesStart(t *testing.T) {
 	for savers, want := range []string{"[start start start]", "[[0] [0] [0] start start start]", "[[0 1] [0 1] [0 1] start start start]"} {
-		var calls recorder[string]
+		var calls expect.Recorder[string]
 		j := submit(t, from(source.Stream("counter", newCounter).FillBuffer(countTo(1)).Distributed(3).
-			Start(func(context.Context, *counter) error { return calls.add("start") }).
+			Start(func(context.Context, *counter) error { return calls.Add("start") }).
 			Snapshot(func(c *counter) *counter {
 				if c.Index >= savers {
 					return nil
@@ -88,12 +88,12 @@ func TestRestoreGetsEveryStateThatIsNotNilAndPrecedesStart(t *testing.T) {
 				for _, c := range saved {
 					indexes = append(indexes, c.Index)
 				}
-				return calls.add(fmt.Sprint(indexes))
+				return calls.Add(fmt.Sprint(indexes))
 			})))
 		j.awaitCount(3)
 		j.restart()
 		j.awaitCount(6)
-		expect.Items(t, []string{fmt.Sprint(calls.all()[3:])}, want)
+		expect.Items(t, []string{fmt.Sprint(calls.All()[3:])}, want)
 	}
 }
 
@@ -167,12 +167,12 @@ func TestFilesResumeInEveryForm(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var pace pacer
-			var got recorder[int]
+			var got expect.Recorder[int]
 			now := forms[0]
 			j := submitWith(t, ramjet.JobConfig{SnapshotInterval: time.Millisecond}, func(p *ramjet.Pipeline) ramjet.Stage[int] {
 				files := source.Files(d.path).Glob("**").MapLines(func(_, line string) int {
 					n, _ := strconv.Atoi(line)
-					_ = got.add(pace.hold(n))
+					_ = got.Add(pace.hold(n))
 					return n
 				})
 				if now.stream {
@@ -195,7 +195,7 @@ func TestFilesResumeInEveryForm(t *testing.T) {
 			}
 			pace.runTo(t, len(all))
 			expect.NoError(t, j.Wait(t.Context()))
-			expect.Items(t, slices.Sorted(slices.Values(got.all())), all...)
+			expect.Items(t, slices.Sorted(slices.Values(got.All())), all...)
 			d.remove("late")
 		})
 	}
@@ -275,14 +275,14 @@ func TestPartitionsResumeWithAnotherParallelism(t *testing.T) {
 	processors = 3
 	j.resumeOnNewMember(4)
 	expect.NoError(t, j.Wait(t.Context()))
-	expect.Items(t, slices.Sorted(slices.Values(j.all())), 1, 2, 3, 4, 5, 6, 7)
+	expect.Items(t, slices.Sorted(slices.Values(j.All())), 1, 2, 3, 4, 5, 6, 7)
 }
 
 // A cursor is a position that fill changes in place.
 type cursor struct{ Offsets []int }
 
 // cursors is a source of one partition with the numbers up to *limit, which starts at the limit.
-func cursors(limit *atomic.Int64, closesAt int, acks *recorder[int]) core.Source[int] {
+func cursors(limit *atomic.Int64, closesAt int, acks *expect.Recorder[int]) core.Source[int] {
 	return source.TimestampedStream("cursors", noState).Partitions(
 		func(context.Context, struct{}) (map[string]*cursor, error) {
 			return map[string]*cursor{"p": {[]int{int(limit.Load())}}}, nil
@@ -296,12 +296,12 @@ func cursors(limit *atomic.Int64, closesAt int, acks *recorder[int]) core.Source
 			}
 			return nil
 		}).
-		Committed(func(_ context.Context, _ struct{}, _ string, pos *cursor) error { return acks.add(pos.Offsets[0]) })
+		Committed(func(_ context.Context, _ struct{}, _ string, pos *cursor) error { return acks.Add(pos.Offsets[0]) })
 }
 
 func TestPositionsAreAcknowledgedAsTheyWereSaved(t *testing.T) {
 	var limit atomic.Int64
-	var acks recorder[int]
+	var acks expect.Recorder[int]
 	limit.Store(10)
 	j := submit(t, from(cursors(&limit, 14, &acks)))
 	limit.Store(12)
@@ -309,19 +309,19 @@ func TestPositionsAreAcknowledgedAsTheyWereSaved(t *testing.T) {
 	expect.NoError(t, j.Snapshot(t.Context()))
 	expect.NoError(t, j.Snapshot(t.Context()))
 	j.suspend()
-	expect.Items(t, acks.all(), 10, 12)
+	expect.Items(t, acks.All(), 10, 12)
 	j.resume()
 	expect.NoError(t, j.Snapshot(t.Context()))
 	limit.Store(14)
 	expect.NoError(t, j.Wait(t.Context()))
 	j.expect(10, 11, 12, 13)
-	expect.Items(t, acks.all(), 10, 12, 12, 14)
+	expect.Items(t, acks.All(), 10, 12, 12, 14)
 }
 
 func TestARunAcknowledgesWithoutSnapshots(t *testing.T) {
 	var limit atomic.Int64
-	var acks recorder[int]
+	var acks expect.Recorder[int]
 	limit.Store(3)
 	expect.Items(t, collect(t, read(cursors(&limit, 3, &acks))))
-	expect.Items(t, acks.all(), 3)
+	expect.Items(t, acks.All(), 3)
 }

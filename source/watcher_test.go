@@ -52,7 +52,7 @@ func (d logDir) read(name string) string {
 type watch struct {
 	logDir
 	job    *submitted[string]
-	probes recorder[string]
+	probes expect.Recorder[string]
 }
 
 const probe = "probe.log"
@@ -62,7 +62,7 @@ func watchLogs(d logDir, files source.FileSource[string]) *watch {
 	w := &watch{logDir: d}
 	w.job = submit(d.t, func(p *ramjet.Pipeline) ramjet.Stage[string] {
 		return p.ReadFrom(files).Filter(func(line string) bool {
-			return !strings.HasSuffix(line, probe) || w.probes.add(line) != nil
+			return !strings.HasSuffix(line, probe) || w.probes.Add(line) != nil
 		})
 	})
 	return w
@@ -72,9 +72,9 @@ func watchLogs(d logDir, files source.FileSource[string]) *watch {
 func (w *watch) catchUp() {
 	w.t.Helper()
 	for range 2 {
-		seen := w.probes.len()
+		seen := len(w.probes.All())
 		w.append(probe, fmt.Sprintln(seen, probe))
-		if !eventually(func() bool { return w.probes.len() > seen }) {
+		if !eventually(func() bool { return len(w.probes.All()) > seen }) {
 			w.t.Fatalf("the watcher is stuck\n%s", &w.job.log)
 		}
 	}
@@ -87,7 +87,7 @@ func (w *watch) expect(lines ...string) {
 	w.catchUp()
 	w.job.restart() // which drains the pipeline
 	w.catchUp()
-	expect.Items(w.t, w.job.all(), lines...)
+	expect.Items(w.t, w.job.All(), lines...)
 }
 
 func withFileName(file, line string) string { return file + ":" + line }
@@ -106,7 +106,7 @@ func TestAWatcherBeginsAtTheEndOrTheStart(t *testing.T) {
 		w.job.resume()
 		w.catchUp()
 		w.job.suspend()
-		expect.Items(t, slices.Sorted(slices.Values(w.job.all())), want...)
+		expect.Items(t, slices.Sorted(slices.Values(w.job.All())), want...)
 	}
 }
 
@@ -251,7 +251,7 @@ func TestRotationsRepeatNothingAndSkipNothing(t *testing.T) {
 					w.job.expect("1", "2")
 					play(w, r)
 					w.expect(strings.Fields("1 2 " + r.want)...)
-					expect.Items(t, w.job.log.all())
+					expect.Items(t, w.job.log.All())
 				})
 			}
 		}
@@ -351,7 +351,7 @@ func TestAWatcherReadsMoreFilesThanItKeepsOpen(t *testing.T) {
 		d.append(fmt.Sprint(i, ".log"), fmt.Sprintln(i))
 	}
 	w.job.awaitCount(600)
-	got := w.job.all()
+	got := w.job.All()
 	slices.SortFunc(got, func(a, b string) int { return eventTime(a).Compare(eventTime(b)) })
 	expect.Items(t, got, strings.Fields(strings.Trim(fmt.Sprint(expect.UpTo(600)), "[]"))...)
 }

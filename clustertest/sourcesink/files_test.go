@@ -14,6 +14,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/aggregate"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 	"github.com/ramjet/ramjet/window"
@@ -119,14 +120,14 @@ func TestMembersThatSeeDifferentFilesFailTheJob(t *testing.T) {
 	} {
 		for kind, open := range map[string]func(string) source.FileSource[string]{"Files": source.Files, "FileWatcher": source.FileWatcher} {
 			t.Run(kind+", "+name, func(t *testing.T) {
-				in, dir, got := t.TempDir(), t.TempDir(), new(shared[string])
+				in, dir, got := t.TempDir(), t.TempDir(), new(expect.Recorder[string])
 				appendNumbers(t, filepath.Join(in, "app.log"), 0, 3)
 				check(t, os.Link(filepath.Join(in, "app.log"), filepath.Join(dir, "app.log")))
 				spoil(t, dir)
 				dirs := map[string]string{"a": in, "b": in, "c": dir}
-				c := newTeam(t, func(p *ramjet.Pipeline, member string) { p.ReadFrom(open(dirs[member])).WriteTo(sink.Func(got.add)) })
-				if wantError(t, c.failure(), "PerMember", "member "); len(got.all()) > 0 {
-					t.Errorf("%q were read", got.all())
+				c := newTeam(t, func(p *ramjet.Pipeline, member string) { p.ReadFrom(open(dirs[member])).WriteTo(sink.Func(got.Add)) })
+				if wantError(t, c.failure(), "PerMember", "member "); len(got.All()) > 0 {
+					t.Errorf("%q were read", got.All())
 				}
 			})
 		}
@@ -163,7 +164,7 @@ func TestEachMemberReadsItsOwnFilesOnce(t *testing.T) {
 	c.settle()
 	c.finish()
 	wantEachOnce(t, output(t, out), 4*each)
-	if !strings.Contains(strings.Join(c.log.all(), ""), "absent=b") {
+	if !strings.Contains(strings.Join(c.log.All(), ""), "absent=b") {
 		t.Error("the log does not say that b was awaited")
 	}
 }
@@ -265,10 +266,10 @@ func TestMembersThatDoNotReadAWatchedDirectoryHoldNoTimeBack(t *testing.T) {
 
 func TestAnAbsentMemberHoldsTimeBack(t *testing.T) {
 	in, out := disks(t), t.TempDir()
-	var read shared[string]
+	var read expect.Recorder[string]
 	c := newTeam(t, func(p *ramjet.Pipeline, member string) {
 		lines := p.ReadFrom(source.FileWatcher(in[member]).PerMember())
-		countByHundreds(lines.TryMap(func(line string) (string, error) { return line, read.add(line) }), out)
+		countByHundreds(lines.TryMap(func(line string) (string, error) { return line, read.Add(line) }), out)
 	})
 	c.submit(often)
 	c.stop("b")
@@ -276,7 +277,7 @@ func TestAnAbsentMemberHoldsTimeBack(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		appendNumbers(t, filepath.Join(in[name], "app.log"), 0, 150)
 	}
-	c.await("the lines of a and c", func() bool { return len(read.all()) >= 300 })
+	c.await("the lines of a and c", func() bool { return len(read.All()) >= 300 })
 	c.must((*ramjet.Job).Snapshot)
 	c.start("b")
 	c.settle()

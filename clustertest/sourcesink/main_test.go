@@ -21,6 +21,7 @@ import (
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
 	"github.com/ramjet/ramjet/internal/cluster"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/internal/rig"
 	"github.com/ramjet/ramjet/internal/testmain"
 	"github.com/ramjet/ramjet/sink"
@@ -51,10 +52,10 @@ type team struct {
 	store *store.Memory
 	build func(p *ramjet.Pipeline, member string)
 	live  map[string]*member
-	log   shared[string]
+	log   expect.Recorder[string]
 
 	released atomic.Bool
-	running  shared[presence]
+	running  expect.Recorder[presence]
 }
 
 type member struct {
@@ -79,7 +80,7 @@ func newTeam(t *testing.T, build func(p *ramjet.Pipeline, member string)) *team 
 			c.stop(name)
 		}
 		if t.Failed() {
-			t.Log(strings.Join(c.log.all(), ""))
+			t.Log(strings.Join(c.log.All(), ""))
 		}
 	})
 	for _, name := range []string{"a", "b", "c"} {
@@ -88,7 +89,7 @@ func newTeam(t *testing.T, build func(p *ramjet.Pipeline, member string)) *team 
 	return c
 }
 
-func (c *team) Write(line []byte) (int, error) { return len(line), c.log.add(string(line)) }
+func (c *team) Write(line []byte) (int, error) { return len(line), c.log.Add(string(line)) }
 
 func (c *team) start(name string) { c.startAs(name, name) }
 
@@ -113,7 +114,7 @@ func (c *team) startAs(name, configured string) {
 // presence is a source that notes where the job runs, and keeps it running.
 func (c *team) presence(member string) core.Source[int] {
 	return source.Stream("presence", func(ctx core.Context) (func() error, error) {
-		return sync.OnceValue(func() error { return c.running.add(presence{ctx.Epoch, member, ctx.MemberCount}) }), nil
+		return sync.OnceValue(func() error { return c.running.Add(presence{ctx.Epoch, member, ctx.MemberCount}) }), nil
 	}).FillBuffer(func(_ context.Context, note func() error, buf *source.Buffer[int]) error {
 		if c.released.Load() {
 			buf.Close()
@@ -160,7 +161,7 @@ func (c *team) settle() {
 	c.await(fmt.Sprint("an execution on ", c.names()), func() bool {
 		var latest uint64
 		var on []string
-		for _, p := range c.running.all() {
+		for _, p := range c.running.All() {
 			if p.epoch > latest {
 				latest, on = p.epoch, nil
 			}
@@ -238,25 +239,6 @@ func (c *team) await(what string, holds func() bool) {
 func (c *team) awaitLines(n int, dirs ...string) {
 	c.t.Helper()
 	c.await(fmt.Sprint(n, " lines"), func() bool { return len(output(c.t, dirs...)) >= n })
-}
-
-// A shared slice is safe for concurrent use.
-type shared[T any] struct {
-	mu    sync.Mutex
-	items []T
-}
-
-func (s *shared[T]) add(item T) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.items = append(s.items, item)
-	return nil
-}
-
-func (s *shared[T]) all() []T {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.items)
 }
 
 // disks returns a directory for each member.

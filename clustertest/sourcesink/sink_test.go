@@ -16,6 +16,7 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 )
 
@@ -39,8 +40,8 @@ func wantNoLeftovers(t *testing.T, dir string) {
 }
 
 // suspendBeforeCommit leaves a job that has not committed yet as a crash right after its first snapshot would.
-func suspendBeforeCommit(c *team, tp *topic, seen *shared[string], dirs ...string) {
-	c.await("all events to be read", func() bool { return len(seen.all()) == tp.next })
+func suspendBeforeCommit(c *team, tp *topic, seen *expect.Recorder[string], dirs ...string) {
+	c.await("all events to be read", func() bool { return len(seen.All()) == tp.next })
 	c.must((*ramjet.Job).Suspend)
 	for _, dir := range dirs {
 		for _, path := range committedFiles(c.t, dir) {
@@ -50,11 +51,11 @@ func suspendBeforeCommit(c *team, tp *topic, seen *shared[string], dirs ...strin
 }
 
 // newWriters starts a job that writes a topic to a sink on each member, and that takes no snapshot of its own accord.
-func newWriters(t *testing.T, to func(member string) core.Sink[string]) (*team, *topic, *shared[string]) {
-	tp, seen := newTopic(), new(shared[string])
+func newWriters(t *testing.T, to func(member string) core.Sink[string]) (*team, *topic, *expect.Recorder[string]) {
+	tp, seen := newTopic(), new(expect.Recorder[string])
 	tp.publish(false)
 	c := newTeam(t, func(p *ramjet.Pipeline, member string) {
-		p.ReadFrom(tp.source()).TryMap(func(line string) (string, error) { return line, seen.add(line) }).WriteTo(to(member))
+		p.ReadFrom(tp.source()).TryMap(func(line string) (string, error) { return line, seen.Add(line) }).WriteTo(to(member))
 	})
 	c.submit(onlyWhenTold)
 	return c, tp, seen

@@ -14,22 +14,15 @@ import (
 
 	"github.com/ramjet/ramjet"
 	"github.com/ramjet/ramjet/core"
+	"github.com/ramjet/ramjet/internal/expect"
 	"github.com/ramjet/ramjet/sink"
 	"github.com/ramjet/ramjet/source"
 )
 
-func upTo(n int) []int {
-	items := make([]int, n)
-	for i := range items {
-		items[i] = i
-	}
-	return items
-}
-
 func TestUndistributedSourcesAreReadOnce(t *testing.T) {
-	var got shared[int]
+	var got expect.Recorder[int]
 	c := newTeam(t, func(p *ramjet.Pipeline, _ string) {
-		all, ch := upTo(400), make(chan int, 100)
+		all, ch := expect.UpTo(400), make(chan int, 100)
 		for _, n := range all[200:300] {
 			ch <- n
 		}
@@ -43,18 +36,18 @@ func TestUndistributedSourcesAreReadOnce(t *testing.T) {
 				return nil
 			})
 		for _, src := range []core.Source[int]{source.Items(all[:100]...), source.Seq(slices.Values(all[100:200])), source.Channel(ch), custom} {
-			p.ReadFrom(src).WriteTo(sink.Func(got.add))
+			p.ReadFrom(src).WriteTo(sink.Func(got.Add))
 		}
 	})
 	c.submit(onlyWhenTold)
 	c.finish()
-	wantEachOnce(t, got.all(), 400)
+	wantEachOnce(t, got.All(), 400)
 }
 
 func TestItemsResumeOnAnotherMember(t *testing.T) {
 	const total = 60_000
 	var pace pacer
-	out, items := t.TempDir(), upTo(total)
+	out, items := t.TempDir(), expect.UpTo(total)
 	c := newTeam(t, func(p *ramjet.Pipeline, _ string) {
 		p.ReadFrom(source.Items(items...)).Map(strconv.Itoa).Map(pace.hold).WriteTo(sink.Lines(out))
 	})
@@ -204,13 +197,13 @@ func serve(t *testing.T, handle func(net.Conn)) (address string) {
 
 func TestEveryMemberOpensItsOwnConnections(t *testing.T) {
 	var dialled, written atomic.Int64
-	var got shared[int]
+	var got expect.Recorder[int]
 	in := serve(t, func(conn net.Conn) { _, _ = fmt.Fprintln(conn, dialled.Add(1)-1) })
 	out := serve(t, func(conn net.Conn) {
 		written.Add(1)
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
 			n, _ := strconv.Atoi(lines.Text())
-			_ = got.add(n)
+			_ = got.Add(n)
 		}
 	})
 	c := newTeam(t, func(p *ramjet.Pipeline, _ string) {
@@ -218,8 +211,8 @@ func TestEveryMemberOpensItsOwnConnections(t *testing.T) {
 	})
 	c.submit(onlyWhenTold)
 	c.finish()
-	c.await("six lines", func() bool { return len(got.all()) >= 6 })
-	if wantEachOnce(t, got.all(), 6); written.Load() != 3 {
+	c.await("six lines", func() bool { return len(got.All()) >= 6 })
+	if wantEachOnce(t, got.All(), 6); written.Load() != 3 {
 		t.Errorf("the sink made %d connections, want 3", written.Load())
 	}
 }
